@@ -34,7 +34,7 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks $(ONLY)
 
 chaos: $(READY)
-	$(BIN)/python -m chaos
+	$(BIN)/python -m tests.chaos
 
 # uv.lock records the package index in use, so only its hashed exports are kept.
 lock: $(BIN)/uv

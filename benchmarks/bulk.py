@@ -23,8 +23,8 @@ from benchmarks.rig.load import stored_thoughts
 from benchmarks.rig.service import TENANT, Service, on_load_core, on_server_core, service
 from benchmarks.rig.texts import thoughts
 from benchmarks.rig.usage import peak_bytes
-from harness.programs import THOUGHTLINE
-from harness.servers import wait_until
+from tests.harness.programs import THOUGHTLINE
+from tests.harness.servers import wait_until
 
 SCALE = 4
 TTL = 3

@@ -24,7 +24,7 @@ from benchmarks.rig.holdups import watch
 from benchmarks.rig.service import KEY, TENANT, Service, service
 from benchmarks.rig.texts import thought
 from benchmarks.rig.timing import milliseconds, percentile
-from harness.browser import WIDE, chromium
+from tests.harness.browser import WIDE, chromium
 
 BRANCHES = 20
 EVENTS_A_SECOND = 500

@@ -24,7 +24,7 @@ from benchmarks.rig.service import Service, on_load_core, service
 from benchmarks.rig.texts import thought
 from benchmarks.rig.timing import alternate, median_ratio, percentile
 from benchmarks.rig.usage import cpu_seconds, resident_bytes
-from harness.servers import Server
+from tests.harness.servers import Server
 
 FEED = "/api/mcp/sse"
 SUBSCRIBERS, PUBLISHERS, BURST = 1000, 64, 512

@@ -22,7 +22,7 @@ from benchmarks.rig.messages import Arguments
 from benchmarks.rig.service import TENANT, Service, on_load_core, on_server_core, service
 from benchmarks.rig.texts import thought, thoughts
 from benchmarks.rig.timing import alternate, median_ratio, milliseconds
-from harness.programs import THOUGHTLINE
+from tests.harness.programs import THOUGHTLINE
 
 numbers = itertools.count(20_000)
 

@@ -23,8 +23,8 @@ from benchmarks.rig.load import Load, Round
 from benchmarks.rig.service import SERVER_CPU, production, store
 from benchmarks.rig.texts import thought
 from benchmarks.rig.timing import alternate
-from harness.programs import THOUGHTLINE
-from harness.servers import Server, free_port
+from tests.harness.programs import THOUGHTLINE
+from tests.harness.servers import Server, free_port
 
 WITHOUT = (sys.executable, Path(__file__).with_name("rig") / "without.py")
 # These would refuse the load at once, if the launcher had not taken admission out.

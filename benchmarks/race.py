@@ -22,7 +22,7 @@ from benchmarks.rig.figures import Figure, amount
 from benchmarks.rig.load import Load, Round, check_stored, compare
 from benchmarks.rig.service import service, service_on, store
 from benchmarks.rig.timing import alternate
-from harness.servers import Server
+from tests.harness.servers import Server
 
 SESSIONS = 256
 

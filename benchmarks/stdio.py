@@ -21,8 +21,8 @@ from benchmarks.rig.figures import Figure, Versus
 from benchmarks.rig.service import LIMITS, store
 from benchmarks.rig.texts import thought
 from benchmarks.rig.timing import alternate, median_ratio, milliseconds
-from harness.programs import ROOT, THOUGHTLINE
-from harness.servers import clean_environment
+from tests.harness.programs import ROOT, THOUGHTLINE
+from tests.harness.servers import clean_environment
 
 OFFICIAL = "the official server"
 

@@ -18,7 +18,7 @@ from benchmarks.rig.load import Load, Round, check_stored, compare, together
 from benchmarks.rig.service import SERVER_CPU, local_node, production, service
 from benchmarks.rig.texts import thoughts
 from benchmarks.rig.timing import alternate
-from harness.servers import Node, Server
+from tests.harness.servers import Node, Server
 
 SESSIONS = 256
 FORGIVEN = {"Thought": "$text", "thought_number": " $number", "total-thoughts": "1000000", "nextThoughtNeeded": "yes"}

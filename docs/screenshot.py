@@ -5,9 +5,9 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from examples import slow_checkout
-from harness.api import Api
-from harness.browser import chromium
-from harness.servers import Node, Redis
+from tests.harness.api import Api
+from tests.harness.browser import chromium
+from tests.harness.servers import Node, Redis
 
 # The example's neighbours in the list: the thoughts of each, and whether it is finished.
 OTHERS = [

@@ -5,9 +5,9 @@ import os
 import pytest
 from hypothesis import settings
 
-from harness.api import Api
-from harness.servers import Node, Redis
-from harness.topologies import Cluster
+from tests.harness.api import Api
+from tests.harness.servers import Node, Redis
+from tests.harness.topologies import Cluster
 
 ENGINE = os.environ.get("TEST_ENGINE", "redis8")
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.api import Api
-from harness.programs import ROOT
-from harness.servers import Node
+from tests.harness.api import Api
+from tests.harness.programs import ROOT
+from tests.harness.servers import Node
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The rest never end, or need Docker, a cluster or another host. The tests of those features have their own versions.

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from harness.api import Api
-from harness.programs import ROOT, conda
-from harness.servers import Server, clean_environment, free_port
+from tests.harness.api import Api
+from tests.harness.programs import ROOT, conda
+from tests.harness.servers import Server, clean_environment, free_port
 
 pytestmark = pytest.mark.system
 

@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from harness.programs import ROOT, THOUGHTLINE
-from harness.servers import Node, clean_environment
+from tests.harness.programs import ROOT, THOUGHTLINE
+from tests.harness.servers import Node, clean_environment
 from thoughtline import settings
 
 

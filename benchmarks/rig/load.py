@@ -16,8 +16,8 @@ from benchmarks.rig.service import LOAD_CPU
 from benchmarks.rig.texts import thoughts
 from benchmarks.rig.timing import median_ratio
 from benchmarks.rig.usage import cpu_seconds
-from harness.programs import conda
-from harness.servers import Server
+from tests.harness.programs import conda
+from tests.harness.servers import Server
 
 SCRIPT = Path(__file__).with_suffix(".lua")
 

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from benchmarks.rig.figures import Figure, amount
-from harness.programs import ROOT
+from tests.harness.programs import ROOT
 
 PAGE = ROOT / "docs" / "benchmarks.md"
 COLUMNS = ("Figure", "Measured", "Target", "Detail")

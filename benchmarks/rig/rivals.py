@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from benchmarks.rig.service import SERVER_CPU
-from harness.programs import ROOT, conda, debian, node, npm
-from harness.servers import Server, free_port
+from tests.harness.programs import ROOT, conda, debian, node, npm
+from tests.harness.servers import Server, free_port
 
 FOLDER = ROOT / "benchmarks" / "baselines"
 NCHAN_MODULE = Path("/usr/lib/nginx/modules/ngx_nchan_module.so")

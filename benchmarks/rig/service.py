@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.programs import ROOT, THOUGHTLINE, conda
-from harness.servers import Node, Redis, Server, free_port
+from tests.harness.programs import ROOT, THOUGHTLINE, conda
+from tests.harness.servers import Node, Redis, Server, free_port
 
 *_, LOAD_CPU, SERVER_CPU = sorted(os.sched_getaffinity(0))
 

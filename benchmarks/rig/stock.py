@@ -6,7 +6,7 @@ from benchmarks.rig.appends import NEW_SESSION
 from benchmarks.rig.connection import Connection
 from benchmarks.rig.load import Load
 from benchmarks.rig.texts import thought, thoughts
-from harness.servers import Server
+from tests.harness.servers import Server
 
 SIDE_BRANCH = "aside"
 RARE_WORD = "zeppelin"

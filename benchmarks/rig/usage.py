@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from harness.servers import Server
+from tests.harness.servers import Server
 
 
 def family(server: Server) -> list[psutil.Process]:

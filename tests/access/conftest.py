@@ -5,9 +5,9 @@ import secrets
 
 import pytest
 
-from harness.api import Api
-from harness.commands import Operator
-from harness.servers import Node, Redis
+from tests.harness.api import Api
+from tests.harness.commands import Operator
+from tests.harness.servers import Node, Redis
 
 
 @pytest.fixture(scope="package")

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from harness.api import Api, ok
-from harness.commands import Operator
-from harness.servers import Node, Server, free_port, wait_until
+from tests.harness.api import Api, ok
+from tests.harness.commands import Operator
+from tests.harness.servers import Node, Server, free_port, wait_until
 
 APP = "https://app.example.com"
 # What a browser sends from a page whose name has been pointed at the service. A GET has no Origin.

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness.api import Api, ok
+from tests.harness.api import Api, ok
 
 TEXTS = ["Plan: 2 + 2 = 5", "línea\r\n\u2028 \x00 \x1b[31m 🙂", "Aha, the insight.", '"null"']
 

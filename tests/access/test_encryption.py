@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import sweep
-from harness.api import Api, ok
-from harness.commands import Operator
-from harness.programs import THOUGHTLINE
-from harness.servers import Node, Redis, free_port, wait_until
+from tests.harness import sweep
+from tests.harness.api import Api, ok
+from tests.harness.commands import Operator
+from tests.harness.programs import THOUGHTLINE
+from tests.harness.servers import Node, Redis, free_port, wait_until
 
 MARKER = "quokka-marker"
 OLD, NEW = (base64.b64encode(bytes([fill]) * 32).decode() for fill in (1, 255))

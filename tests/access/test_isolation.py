@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from harness import sweep
-from harness.api import ok
+from tests.harness import sweep
+from tests.harness.api import ok
 from thoughtline.routes import ROUTES
 from thoughtline.web.route import Access
 

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from harness.api import Api, ok
-from harness.commands import Operator
-from harness.servers import Node, wait_until
+from tests.harness.api import Api, ok
+from tests.harness.commands import Operator
+from tests.harness.servers import Node, wait_until
 
 GIVEN = "a-key-of-sixteen-or-more"
 

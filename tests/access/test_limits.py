@@ -2,9 +2,9 @@ import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from harness.api import Api, ok
-from harness.commands import Operator
-from harness.servers import Node, wait_until
+from tests.harness.api import Api, ok
+from tests.harness.commands import Operator
+from tests.harness.servers import Node, wait_until
 
 
 def statuses(requests):

@@ -5,9 +5,9 @@ import mcp
 import pytest
 from mcp.client.oauth import BrowserAuth
 
-from harness.api import Api, ok
-from harness.openid import OpenIdProvider, sign_in
-from harness.servers import Node
+from tests.harness.api import Api, ok
+from tests.harness.openid import OpenIdProvider, sign_in
+from tests.harness.servers import Node
 
 pytestmark = pytest.mark.system
 

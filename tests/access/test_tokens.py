@@ -8,8 +8,8 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
-from harness.api import Api, ok
-from harness.servers import Node, Server, free_port
+from tests.harness.api import Api, ok
+from tests.harness.servers import Node, Server, free_port
 
 AUDIENCE = "https://think.example.com/mcp"
 RSA_KEY, EC_KEY = rsa.generate_private_key(65537, 2048), ec.generate_private_key(ec.SECP256R1())

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from harness.browser import WIDE, chromium
-from harness.programs import npm
+from tests.harness.browser import WIDE, chromium
+from tests.harness.programs import npm
 
 expect.set_options(timeout=30_000)
 

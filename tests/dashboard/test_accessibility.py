@@ -2,8 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from examples import slow_checkout
-from harness.browser import NARROW, WIDE
-from harness.servers import Node, Redis
+from tests.harness.browser import NARROW, WIDE
+from tests.harness.servers import Node, Redis
 
 pytestmark = pytest.mark.system
 

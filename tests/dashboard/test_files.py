@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from examples import slow_checkout
-from harness.api import ok
-from harness.servers import free_port
+from tests.harness.api import ok
+from tests.harness.servers import free_port
 
 BROWSER = {"accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from harness import hostile
+from tests.harness import hostile
 from thoughtline.exports.mermaid import LABEL_CHARACTERS
 from thoughtline.exports.wording import visible
 

@@ -4,9 +4,9 @@ import pytest
 from openapi_spec_validator import validate
 
 from examples import slow_checkout
-from harness.api import ok
-from harness.programs import THOUGHTLINE
-from harness.servers import Node
+from tests.harness.api import ok
+from tests.harness.programs import THOUGHTLINE
+from tests.harness.servers import Node
 
 # The decoder takes more than the schemas promise, so the checks that expect a refusal do not apply.
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"

@@ -5,9 +5,9 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from harness import hostile
-from harness.api import ok
-from harness.servers import wait_until
+from tests.harness import hostile
+from tests.harness.api import ok
+from tests.harness.servers import wait_until
 
 pytestmark = pytest.mark.system
 

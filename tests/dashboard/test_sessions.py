@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 from examples import slow_checkout
-from harness import hostile
-from harness.api import Api, ok
-from harness.browser import NARROW
-from harness.servers import Node
+from tests.harness import hostile
+from tests.harness.api import Api, ok
+from tests.harness.browser import NARROW
+from tests.harness.servers import Node
 
 pytestmark = pytest.mark.system
 

@@ -1,10 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from harness.api import Api
-from harness.commands import Operator
-from harness.openid import CLIENT_ID, OpenIdProvider
-from harness.servers import Node
+from tests.harness.api import Api
+from tests.harness.commands import Operator
+from tests.harness.openid import CLIENT_ID, OpenIdProvider
+from tests.harness.servers import Node
 
 pytestmark = pytest.mark.system
 

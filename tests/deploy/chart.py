@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from harness.programs import ROOT, conda
+from tests.harness.programs import ROOT, conda
 
 CHART = ROOT / "helm" / "thoughtline"
 IMAGE = ["--set", "image.repository=registry.example.com/thoughtline"]

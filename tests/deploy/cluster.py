@@ -9,8 +9,8 @@ import httpx2
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from harness.programs import conda
-from harness.servers import Server, free_port, wait_until
+from tests.harness.programs import conda
+from tests.harness.servers import Server, free_port, wait_until
 
 CUSTOM_KINDS = {
     "HTTPRoute": "gateway.networking.k8s.io",

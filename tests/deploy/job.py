@@ -2,7 +2,7 @@
 
 import json
 
-from harness.api import Api
+from tests.harness.api import Api
 
 KEY = "a-key-for-the-deploy-tests"
 STEPS = ["Why is the build slow?", "Perhaps the cache is cold.", "Therefore warm it."]

@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 
-from harness.programs import conda
 from tests.deploy.chart import CHART, EVERY_OPTION, IMAGE, by_name, helm, pod
 from tests.deploy.cluster import cluster
+from tests.harness.programs import conda
 
 pytestmark = pytest.mark.system
 

@@ -9,10 +9,10 @@ import httpx2
 import pytest
 from redis import AuthenticationError, Redis
 
-from harness.programs import THOUGHTLINE, conda
-from harness.servers import Server, clean_environment, free_port, wait_until
 from tests.deploy import job
 from tests.deploy.chart import pod, render
+from tests.harness.programs import THOUGHTLINE, conda
+from tests.harness.servers import Server, clean_environment, free_port, wait_until
 
 pytestmark = pytest.mark.system
 

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 import redis
 
-from harness.programs import ROOT, conda
-from harness.servers import Server, free_port
+from tests.harness.programs import ROOT, conda
+from tests.harness.servers import Server, free_port
 
 pytestmark = pytest.mark.system
 

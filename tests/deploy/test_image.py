@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.programs import ROOT, conda
-from harness.servers import Server, clean_environment, free_port
 from tests.deploy import job
+from tests.harness.programs import ROOT, conda
+from tests.harness.servers import Server, clean_environment, free_port
 
 pytestmark = pytest.mark.system
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from harness.programs import ROOT, debian
-from harness.servers import Node, Redis, Server, free_port, wait_until
 from tests.deploy import job
+from tests.harness.programs import ROOT, debian
+from tests.harness.servers import Node, Redis, Server, free_port, wait_until
 
 pytestmark = pytest.mark.system
 

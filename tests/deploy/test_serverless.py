@@ -7,9 +7,9 @@ import sys
 import httpx2
 import pytest
 
-from harness.programs import ROOT
-from harness.servers import Node, Server, free_port
 from tests.deploy import job
+from tests.harness.programs import ROOT
+from tests.harness.servers import Node, Server, free_port
 from thoughtline import settings
 from thoughtline.app import App
 

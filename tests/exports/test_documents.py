@@ -4,8 +4,8 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from harness import hostile
-from harness.api import ok
+from tests.harness import hostile
+from tests.harness.api import ok
 from thoughtline.exports.wording import visible
 
 

@@ -10,10 +10,10 @@ import uuid
 import pytest
 from rich.cells import cell_len
 
-from harness import hostile
-from harness.api import Api, ok
-from harness.programs import THOUGHTLINE
-from harness.servers import Node
+from tests.harness import hostile
+from tests.harness.api import Api, ok
+from tests.harness.programs import THOUGHTLINE
+from tests.harness.servers import Node
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")

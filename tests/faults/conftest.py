@@ -1,8 +1,8 @@
 import pytest
 
-from harness.api import Api
-from harness.proxy import Relay
-from harness.servers import Node, Redis
+from tests.harness.api import Api
+from tests.harness.proxy import Relay
+from tests.harness.servers import Node, Redis
 
 
 @pytest.fixture

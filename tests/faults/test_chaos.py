@@ -1,9 +1,9 @@
 import pytest
 
-from chaos import faults
-from chaos.checker import check
-from chaos.driver import Plan, run
-from chaos.ledger import Answer, Ledger, Sighting, Stretch, Subscriber
+from tests.chaos import faults
+from tests.chaos.checker import check
+from tests.chaos.driver import Plan, run
+from tests.chaos.ledger import Answer, Ledger, Sighting, Stretch, Subscriber
 
 ANSWERS = [Answer("writer", text, "session", step) for step, text in enumerate("abc", 1)]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.api import ok
+from tests.harness.api import ok
 
 DAMAGE = {
     "a garbled head": lambda client, session, thoughts: client.hset(session, "head", b"\0garbage"),

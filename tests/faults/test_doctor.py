@@ -2,10 +2,10 @@ import subprocess
 
 import pytest
 
-from harness.api import Api, ok
-from harness.programs import ROOT, THOUGHTLINE
-from harness.servers import Node, Redis, clean_environment, free_port
-from harness.topologies import ask
+from tests.harness.api import Api, ok
+from tests.harness.programs import ROOT, THOUGHTLINE
+from tests.harness.servers import Node, Redis, clean_environment, free_port
+from tests.harness.topologies import ask
 from thoughtline.store.link import ACL_RULE
 
 SOUND = ("--appendfsync", "always")

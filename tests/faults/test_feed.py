@@ -3,8 +3,8 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
-from harness.api import Api, ok
-from harness.servers import Node, wait_until
+from tests.harness.api import Api, ok
+from tests.harness.servers import Node, wait_until
 
 FEED = "/api/mcp/sse"
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from harness.api import Api
-from harness.servers import Node, Redis
 from tests.faults.formats import make
+from tests.harness.api import Api
+from tests.harness.servers import Node, Redis
 from thoughtline.store.keys import FORMAT
 
 

@@ -14,11 +14,11 @@ from contextlib import ExitStack, suppress
 import httpx2
 import pytest
 
-from harness import programs
-from harness.api import Api, ok
-from harness.proxy import Haproxy
-from harness.servers import ENGINES, Node, Redis, wait_until
-from harness.topologies import ask, info
+from tests.harness import programs
+from tests.harness.api import Api, ok
+from tests.harness.proxy import Haproxy
+from tests.harness.servers import ENGINES, Node, Redis, wait_until
+from tests.harness.topologies import ask, info
 
 SUBSCRIBER = """
 const source = new EventSource(process.argv[1]);

@@ -4,8 +4,8 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from harness.api import Api, ok
-from harness.servers import Node, Redis, wait_until
+from tests.harness.api import Api, ok
+from tests.harness.servers import Node, Redis, wait_until
 
 FEED = "/api/mcp/sse"
 

@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from harness.api import Api, ok
-from harness.programs import THOUGHTLINE, conda
-from harness.servers import ENGINES, Node, Redis, clean_environment, free_port, wait_until
-from harness.topologies import Cluster, Sentinel, ask
+from tests.harness.api import Api, ok
+from tests.harness.programs import THOUGHTLINE, conda
+from tests.harness.servers import ENGINES, Node, Redis, clean_environment, free_port, wait_until
+from tests.harness.topologies import Cluster, Sentinel, ask
 
 FEED = "/api/mcp/sse"
 

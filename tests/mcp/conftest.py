@@ -1,6 +1,6 @@
 import pytest
 
-from harness.mcp import LATEST_HANDSHAKE, STATELESS, Http, Sse, stdio
+from tests.harness.mcp import LATEST_HANDSHAKE, STATELESS, Http, Sse, stdio
 
 CONNECTED = ["http", "sse", "stdio", "stateless stdio"]
 

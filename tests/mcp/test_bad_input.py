@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.api import Api
-from harness.mcp import STATELESS, Http, text_of
+from tests.harness.api import Api
+from tests.harness.mcp import STATELESS, Http, text_of
 from thoughtline.mcp import dispatch
 
 CALL = b'{"jsonrpc":"2.0","id":5,"method":"tools/call","params":{"name":"sequential_thinking","arguments":%b}}'

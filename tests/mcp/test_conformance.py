@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.programs import node_environment, npm
+from tests.harness.programs import node_environment, npm
 
 pytestmark = pytest.mark.system
 

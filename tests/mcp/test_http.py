@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from harness.api import Api
-from harness.mcp import LATEST_HANDSHAKE, REVISIONS, STATELESS, TASK, Http, Sse, assert_task_is_stored, text_of
-from harness.servers import Node, wait_until
+from tests.harness.api import Api
+from tests.harness.mcp import LATEST_HANDSHAKE, REVISIONS, STATELESS, TASK, Http, Sse, assert_task_is_stored, text_of
+from tests.harness.servers import Node, wait_until
 
 KEYS = {"ann": "a" * 24, "bob": "b" * 24}
 REVISION_KEY = "io.modelcontextprotocol/protocolVersion"

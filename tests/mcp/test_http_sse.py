@@ -3,9 +3,9 @@
 import base64
 import os
 
-from harness.api import Api
-from harness.mcp import TASK, Sse, assert_task_is_stored, text_of
-from harness.servers import Node, Redis, wait_until
+from tests.harness.api import Api
+from tests.harness.mcp import TASK, Sse, assert_task_is_stored, text_of
+from tests.harness.servers import Node, Redis, wait_until
 
 
 def test_a_client_that_reconnects_keeps_its_session_and_gets_the_answers_that_it_missed(redis, api, other_api):

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from harness.api import Api
-from harness.mcp import TASK, Pipe, assert_task_is_stored, text_of
-from harness.programs import THOUGHTLINE, node, node_environment, npm
-from harness.proxy import Haproxy
-from harness.servers import Node, Redis, wait_until
+from tests.harness.api import Api
+from tests.harness.mcp import TASK, Pipe, assert_task_is_stored, text_of
+from tests.harness.programs import THOUGHTLINE, node, node_environment, npm
+from tests.harness.proxy import Haproxy
+from tests.harness.servers import Node, Redis, wait_until
 
 pytestmark = pytest.mark.system
 

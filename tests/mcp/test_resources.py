@@ -5,7 +5,7 @@ import json
 import mcp
 import pytest
 
-from harness.mcp import STATELESS, stdio
+from tests.harness.mcp import STATELESS, stdio
 
 PREFIX = "thoughtline://sessions/"
 SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"

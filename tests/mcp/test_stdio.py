@@ -4,9 +4,9 @@ import fcntl
 import json
 import subprocess
 
-from harness.mcp import STATELESS, TASK, assert_task_is_stored, stdio, text_of
-from harness.programs import THOUGHTLINE
-from harness.servers import clean_environment, free_port
+from tests.harness.mcp import STATELESS, TASK, assert_task_is_stored, stdio, text_of
+from tests.harness.programs import THOUGHTLINE
+from tests.harness.servers import clean_environment, free_port
 
 
 def test_a_file_of_requests_is_answered_in_order_before_the_process_ends(redis, api, tmp_path):

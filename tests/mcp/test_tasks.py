@@ -7,8 +7,8 @@ import mcp
 import pytest
 from mcp.client.sse import sse_client
 
-from harness.mcp import REVISIONS, STATELESS, TASK, Http, assert_task_is_stored, text_of
-from harness.programs import THOUGHTLINE
+from tests.harness.mcp import REVISIONS, STATELESS, TASK, Http, assert_task_is_stored, text_of
+from tests.harness.programs import THOUGHTLINE
 
 CASES = json.loads((Path(__file__).parent.parent / "arguments.json").read_text())["cases"]
 

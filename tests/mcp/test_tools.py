@@ -5,7 +5,7 @@ import json
 import pytest
 from mcp_types.methods import serialize_server_result
 
-from harness.mcp import REVISIONS, STATELESS, TASK, Http, stdio, text_of
+from tests.harness.mcp import REVISIONS, STATELESS, TASK, Http, stdio, text_of
 
 OFFICIAL_TOOL_CHARACTERS = 4640
 KEYWORDS = {"type", "description", "properties", "required", "items", "enum", "minimum", "maximum"}

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from harness.mcp import TASK, Pipe
-from harness.programs import ROOT, THOUGHTLINE
-from harness.servers import clean_environment
+from tests.harness.mcp import TASK, Pipe
+from tests.harness.programs import ROOT, THOUGHTLINE
+from tests.harness.servers import clean_environment
 
 pytestmark = pytest.mark.system
 

@@ -1,6 +1,6 @@
 import pytest
 
-from harness.memory import Scope
+from tests.harness.memory import Scope
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from evaluation.recall import note_rates
-from harness.api import Api
-from harness.memory import Scope
-from harness.servers import Node
+from benchmarks.quality.recall import note_rates
+from tests.harness.api import Api
+from tests.harness.memory import Scope
+from tests.harness.servers import Node
 from thoughtline.memory import model
 from thoughtline.settings import Settings
 

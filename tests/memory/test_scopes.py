@@ -2,8 +2,8 @@ from urllib.parse import quote
 
 import pytest
 
-from harness.api import ok
-from harness.memory import Scope
+from tests.harness.api import ok
+from tests.harness.memory import Scope
 
 
 def pages(api, path, field, **query):

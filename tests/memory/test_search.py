@@ -2,8 +2,8 @@ import uuid
 
 import pytest
 
-from harness.api import Api, ok
-from harness.servers import Node
+from tests.harness.api import Api, ok
+from tests.harness.servers import Node
 
 
 def search(api, query, **more):

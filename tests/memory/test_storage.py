@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from harness.api import Api, ok
-from harness.memory import Scope
-from harness.servers import Node
+from tests.harness.api import Api, ok
+from tests.harness.memory import Scope
+from tests.harness.servers import Node
 
 KEYS = {"ada": "ada-key-0123456789abcdef", "ben": "ben-key-0123456789abcdef"}
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from harness.api import ok
-from harness.memory import Scope
+from tests.harness.api import ok
+from tests.harness.memory import Scope
 
 
 def test_a_memory_comes_back_as_it_was_told(scope):

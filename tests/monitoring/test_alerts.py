@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.programs import ROOT, debian
+from tests.harness.programs import ROOT, debian
 
 pytestmark = pytest.mark.system
 

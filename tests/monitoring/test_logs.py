@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from harness.servers import Node, Redis, wait_until
 from tests.deploy import job
+from tests.harness.servers import Node, Redis, wait_until
 
 KEYS = {"THOUGHTLINE_API_KEYS": f"default:{job.KEY}"}
 

@@ -9,9 +9,9 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from harness.programs import ROOT, debian
-from harness.servers import Node, Redis, free_port, wait_until
 from tests.deploy import job
+from tests.harness.programs import ROOT, debian
+from tests.harness.servers import Node, Redis, free_port, wait_until
 
 SHIPPED = ROOT / "helm" / "thoughtline" / "monitoring"
 

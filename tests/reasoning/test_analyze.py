@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from evaluation.reasoning import TRACES, rows, session_findings, tally
-from harness.api import Api
-from harness.servers import Node
+from benchmarks.quality.reasoning import TRACES, rows, session_findings, tally
+from tests.harness.api import Api
+from tests.harness.servers import Node
 
 LONGEST = 256 * 1024
 

@@ -2,8 +2,8 @@ import uuid
 
 import pytest
 
-from harness.api import Api
-from harness.servers import Node
+from tests.harness.api import Api
+from tests.harness.servers import Node
 
 PROBLEM = (
     "We need to cut the checkout latency to 200 ms. The budget is $5,000. It must ship by Friday. "

@@ -8,9 +8,9 @@ import subprocess
 import psutil
 import pytest
 
-from harness.api import Api
-from harness.programs import THOUGHTLINE, conda
-from harness.servers import ENGINES, Node, clean_environment, wait_until
+from tests.harness.api import Api
+from tests.harness.programs import THOUGHTLINE, conda
+from tests.harness.servers import ENGINES, Node, clean_environment, wait_until
 
 
 def local_node(folder, **env):

@@ -10,8 +10,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
-from harness.api import Api, ok
-from harness.servers import Node, Server, free_port
+from tests.harness.api import Api, ok
+from tests.harness.servers import Node, Server, free_port
 
 FAKEREDIS = """
 import fakeredis, socket, sys

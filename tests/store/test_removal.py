@@ -1,5 +1,5 @@
-from harness.api import Api, ok
-from harness.servers import Node
+from tests.harness.api import Api, ok
+from tests.harness.servers import Node
 
 MARKER = "zebra-marker"
 

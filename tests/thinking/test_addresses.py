@@ -3,7 +3,7 @@ from urllib.parse import quote
 
 import pytest
 
-from harness.api import ok
+from tests.harness.api import ok
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.api import ok
+from tests.harness.api import ok
 
 CASES = json.loads((Path(__file__).parent.parent / "arguments.json").read_text())["cases"]
 

@@ -1,8 +1,8 @@
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
-from harness.api import Api, ok
-from harness.servers import Node
+from tests.harness.api import Api, ok
+from tests.harness.servers import Node
 
 
 def test_any_of_the_last_eight_is_a_retry_on_any_node(api, other_api):

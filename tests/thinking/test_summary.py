@@ -1,7 +1,7 @@
 from datetime import datetime, timedelta
 
-from harness.api import Api, ok
-from harness.servers import Node
+from tests.harness.api import Api, ok
+from tests.harness.servers import Node
 
 
 def test_a_summary_tells_the_story_of_a_session(api):

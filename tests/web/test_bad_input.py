@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
-from harness.api import Api, ok
-from harness.servers import Node
+from tests.harness.api import Api, ok
+from tests.harness.servers import Node
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from harness.servers import Server, free_port
+from tests.harness.servers import Server, free_port
 
 BODY = b'{"thought": "Over the wire."}'
 

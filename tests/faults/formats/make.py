@@ -12,10 +12,10 @@ from typing import Any
 
 import redis
 
-from harness.api import Api, ok
-from harness.mcp import Http, Sse
-from harness.programs import THOUGHTLINE
-from harness.servers import Node, Redis
+from tests.harness.api import Api, ok
+from tests.harness.mcp import Http, Sse
+from tests.harness.programs import THOUGHTLINE
+from tests.harness.servers import Node, Redis
 from thoughtline.settings import Settings
 from thoughtline.store.keys import FORMAT
 

@@ -15,7 +15,7 @@ from typing import Self
 
 import redis
 
-from harness.programs import THOUGHTLINE, conda
+from tests.harness.programs import THOUGHTLINE, conda
 
 ENGINES = {
     "redis7": ("redis-server=7.0", "redis-server"),

@@ -7,9 +7,9 @@ import json
 from collections.abc import AsyncIterator, Mapping
 from typing import Any, Literal
 
-from chaos.ledger import Answer, Ledger, Sighting, Stretch, Subscriber
-from chaos.stage import key_of
-from chaos.wire import BROKEN, Client
+from tests.chaos.ledger import Answer, Ledger, Sighting, Stretch, Subscriber
+from tests.chaos.stage import key_of
+from tests.chaos.wire import BROKEN, Client
 
 Manner = Literal["keyed", "plain", "mcp"]
 """REST with an Idempotency-Key, REST without, or MCP."""

@@ -1,6 +1,6 @@
 """Measures recall through the real tools, on a node with default settings, with the model and without it.
 
-    python -m evaluation.recall [LOCOMO.jsonl]
+    python -m benchmarks.quality.recall [LOCOMO.jsonl]
 
 A line of the file holds a conversation's `name`, its `turns` as {id, content, timestamp} and its `questions` as
 {cue, evidence}. The coding notes beside this script are always scored.
@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 
-from harness.api import Api
-from harness.memory import Scope
-from harness.servers import Node, Redis
+from tests.harness.api import Api
+from tests.harness.memory import Scope
+from tests.harness.servers import Node, Redis
 from thoughtline.settings import Settings
 
 NOTES = json.loads(Path(__file__).with_name("recall_notes.json").read_bytes())["sets"]

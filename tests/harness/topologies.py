@@ -8,8 +8,8 @@ from typing import Any, Self
 import redis
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
-from harness.programs import conda
-from harness.servers import ENGINES, Redis, Server, free_port, wait_until
+from tests.harness.programs import conda
+from tests.harness.servers import ENGINES, Redis, Server, free_port, wait_until
 
 _QUICK_SYNC = ("--repl-diskless-sync-delay", 0, "--shutdown-timeout", 0)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from chaos.ledger import Ledger, Stored, Subscriber
+from tests.chaos.ledger import Ledger, Stored, Subscriber
 
 KINDS = ("lost", "doubled", "out of order", "silent gap", "error")
 

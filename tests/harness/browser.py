@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from playwright.sync_api import Browser, sync_playwright
 
-from harness.programs import debian
+from tests.harness.programs import debian
 
 WIDE = {"width": 1440, "height": 900}
 NARROW = {"width": 375, "height": 740}

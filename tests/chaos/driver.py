@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from chaos import checker, faults, stage
-from chaos.checker import Breach
-from chaos.clients import Tenant
-from chaos.faults import Fault
-from chaos.ledger import Ledger, Stored
-from chaos.stage import Stage
+from tests.chaos import checker, faults, stage
+from tests.chaos.checker import Breach
+from tests.chaos.clients import Tenant
+from tests.chaos.faults import Fault
+from tests.chaos.ledger import Ledger, Stored
+from tests.chaos.stage import Stage
 
 SAFEGUARDS = ("replicas", "idempotency", "resuming")
 MANNERS = ("keyed", "keyed", "plain", "plain", "plain", "mcp", "mcp", "mcp")

@@ -1,6 +1,6 @@
 """Fits the weights of recall's signals, and checks them on a conversation that the fit has not seen.
 
-    python -m evaluation.recall_weights LOCOMO.jsonl
+    python -m benchmarks.quality.recall_weights LOCOMO.jsonl
 
 The fit maximises the likelihood of the evidence under a softmax of the scores. The figures ignore the threshold.
 """

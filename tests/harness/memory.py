@@ -5,8 +5,8 @@ from typing import Any
 
 import httpx2
 
-from harness.api import Api, ok
-from harness.servers import wait_until
+from tests.harness.api import Api, ok
+from tests.harness.servers import wait_until
 
 
 class Scope:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import httpx2
 
-from harness.programs import node, npm
-from harness.servers import Server, free_port
+from tests.harness.programs import node, npm
+from tests.harness.servers import Server, free_port
 
 CLIENT_ID = "dashboard"
 

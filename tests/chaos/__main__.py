@@ -1,13 +1,13 @@
-"""`python -m chaos`, or `make chaos`. It ends with status 1 if the checker finds anything."""
+"""`python -m tests.chaos`, or `make chaos`. It ends with status 1 if the checker finds anything."""
 
 import sys
 from collections import Counter
 
 import click
 
-from chaos import checker, driver, faults
-from chaos.stage import SETUPS
-from harness.servers import ENGINES
+from tests.chaos import checker, driver, faults
+from tests.chaos.stage import SETUPS
+from tests.harness.servers import ENGINES
 
 FAULT_NAMES = sorted({fault.__name__ for kinds in (faults.OF_NODES, *faults.OF_REDIS.values()) for fault in kinds})
 

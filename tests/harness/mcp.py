@@ -10,9 +10,9 @@ from typing import Any, Self
 
 import httpx2
 
-from harness.api import Api, Events
-from harness.programs import THOUGHTLINE
-from harness.servers import clean_environment
+from tests.harness.api import Api, Events
+from tests.harness.programs import THOUGHTLINE
+from tests.harness.servers import clean_environment
 
 STATELESS, LATEST_HANDSHAKE = "2026-07-28", "2025-11-25"
 REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", LATEST_HANDSHAKE, STATELESS)

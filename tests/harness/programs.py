@@ -14,7 +14,7 @@ import platformdirs
 
 from thoughtline.store.conda import install
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 THOUGHTLINE = Path(sys.executable).with_name("thoughtline")
 
 

@@ -3,8 +3,8 @@
 import subprocess
 from typing import Any
 
-from harness.programs import THOUGHTLINE
-from harness.servers import clean_environment
+from tests.harness.programs import THOUGHTLINE
+from tests.harness.servers import clean_environment
 
 
 class Operator:

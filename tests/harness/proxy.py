@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from threading import Thread
 from typing import Self
 
-from harness.programs import debian
-from harness.servers import Server, free_port
+from tests.harness.programs import debian
+from tests.harness.servers import Server, free_port
 
 CONFIGURATION = """
 defaults

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Iterator
 from random import Random
 
-from chaos.stage import TENANTS, Stage
-from harness.servers import Redis, Server, wait_until
-from harness.topologies import ask
+from tests.chaos.stage import TENANTS, Stage
+from tests.harness.servers import Redis, Server, wait_until
+from tests.harness.topologies import ask
 
 Fault = Callable[[Stage, Random], None]
 

@@ -15,7 +15,7 @@ import httpx2
 import msgspec
 from msgspec import inspect
 
-from harness.api import Api, ok
+from tests.harness.api import Api, ok
 from thoughtline import tools
 from thoughtline.decoding import describe
 from thoughtline.mcp import dispatch, prompts, resources

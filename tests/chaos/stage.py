@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from harness.proxy import Haproxy
-from harness.servers import Node, Redis
-from harness.topologies import Cluster, Sentinel
+from tests.harness.proxy import Haproxy
+from tests.harness.servers import Node, Redis
+from tests.harness.topologies import Cluster, Sentinel
 
 SETUPS = ("single", "sentinel", "cluster")
 TENANTS = ("a", "b", "c")

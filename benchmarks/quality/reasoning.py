@@ -1,7 +1,7 @@
 """Scores `analyze_reasoning` through a real server.
 
-python -m evaluation.reasoning            the model-labelled traces in reasoning_traces/
-python -m evaluation.reasoning FOLDER     also arithmetic-mistakes.jsonl and sound-solutions.jsonl in FOLDER
+python -m benchmarks.quality.reasoning            the model-labelled traces in reasoning_traces/
+python -m benchmarks.quality.reasoning FOLDER     also arithmetic-mistakes.jsonl and sound-solutions.jsonl in FOLDER
 
 docs/reasoning.md describes the files and the scores.
 """
@@ -12,8 +12,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from harness.api import Api
-from harness.servers import Node, Redis
+from tests.harness.api import Api
+from tests.harness.servers import Node, Redis
 
 TRACES = Path(__file__).with_name("reasoning_traces")
 

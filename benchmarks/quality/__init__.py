@@ -1,0 +1,1 @@
+"""Scores recall and the reasoning checks on labelled data."""
