@@ -7,18 +7,18 @@ from typing import Self
 
 from thoughtline.access.gate import Gate
 from thoughtline.errors import Code, Failure
+from thoughtline.recall import Recall
 from thoughtline.settings import Settings
-from thoughtline.store.backlog import Backlog
-from thoughtline.store.bell import Bell
-from thoughtline.store.catalog import Catalog
-from thoughtline.store.connections import Connections
-from thoughtline.store.feed import Feed
-from thoughtline.store.history import History
-from thoughtline.store.memories import Memories
-from thoughtline.store.recall import Recall
-from thoughtline.store.receipts import Receipts
-from thoughtline.store.search import Search
-from thoughtline.store.sessions import Sessions
+from thoughtline.store.feed.backlog import Backlog
+from thoughtline.store.feed.fanout import Feed
+from thoughtline.store.idempotency.receipts import Receipts
+from thoughtline.store.mcp.connections import Connections
+from thoughtline.store.memories.memories import Memories
+from thoughtline.store.redis.pubsub import Bell
+from thoughtline.store.sessions.catalog import Catalog
+from thoughtline.store.sessions.history import History
+from thoughtline.store.sessions.search import Search
+from thoughtline.store.sessions.sessions import Sessions
 from thoughtline.store.store import Store
 from thoughtline.turns import Turns
 

@@ -6,7 +6,7 @@ from tests.harness.api import Api, ok
 from tests.harness.programs import ROOT, THOUGHTLINE
 from tests.harness.servers import Node, Redis, clean_environment, free_port
 from tests.harness.topologies import ask
-from thoughtline.store.link import ACL_RULE
+from thoughtline.store.redis.client import ACL_RULE
 
 SOUND = ("--appendfsync", "always")
 KEY = "A" * 43 + "="

@@ -7,7 +7,7 @@ import pytest
 from tests.faults.formats import make
 from tests.harness.api import Api
 from tests.harness.servers import Node, Redis
-from thoughtline.store.keys import FORMAT
+from thoughtline.store.schema import FORMAT
 
 
 def within(then, now):

@@ -1,7 +1,7 @@
 import pytest
 
 from thoughtline.errors import Failure
-from thoughtline.store.url import parse
+from thoughtline.store.redis.url import parse
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import platformdirs
 
-from thoughtline.store.conda import install
+from thoughtline.store.local.conda import install
 
 ROOT = Path(__file__).parents[2]
 THOUGHTLINE = Path(sys.executable).with_name("thoughtline")

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from thoughtline.access.grant import Grant, is_name
 from thoughtline.access.recent import Recent
 from thoughtline.settings import misconfigured
-from thoughtline.store.keyring import KeyRecord, Keyring
+from thoughtline.store.access.api_keys import KeyRecord, Keyring
 from thoughtline.store.store import Store
 
 MIN_CHARACTERS = 16

@@ -13,10 +13,10 @@ from thoughtline.access.site import Site
 from thoughtline.caller import DEFAULT_TENANT, Identity
 from thoughtline.errors import Code, Failure
 from thoughtline.settings import Settings, misconfigured
-from thoughtline.store import allowances
-from thoughtline.store.keyring import Keyring
+from thoughtline.store.access import rate_limits
+from thoughtline.store.access.api_keys import Keyring
+from thoughtline.store.access.tenants import Tenants
 from thoughtline.store.store import Store
-from thoughtline.store.tenants import Tenants
 
 if TYPE_CHECKING:
     from thoughtline.access.oauth import Issuer
@@ -52,19 +52,19 @@ class Gate:
         self._is_closed = bool(settings.api_keys or self.issuer)
         self._tenant_requests = Meter(
             store,
-            allowances.of_tenant,
+            rate_limits.of_tenant,
             60,
             "This tenant may make {} requests a minute (THOUGHTLINE_TENANT_REQUESTS_PER_MINUTE).",
         )
         self._address_requests = Meter(
             store,
-            partial(allowances.of_address, store, "requests"),
+            partial(rate_limits.of_address, store, "requests"),
             ADDRESS_SECONDS,
             "An address may make {} requests in 15 minutes (THOUGHTLINE_ADDRESS_REQUESTS).",
         )
         self._address_failures = Meter(
             store,
-            partial(allowances.of_address, store, "failures"),
+            partial(rate_limits.of_address, store, "failures"),
             ADDRESS_SECONDS,
             "This credential is wrong, and an address may fail {} times in 15 minutes (THOUGHTLINE_ADDRESS_FAILURES).",
         )

@@ -12,9 +12,9 @@ from collections.abc import Callable
 import msgspec
 
 from thoughtline.access.recent import ENTRIES, Shared
+from thoughtline.cache import Cache
 from thoughtline.errors import Code, Failure
-from thoughtline.store import allowances
-from thoughtline.store.cache import Cache
+from thoughtline.store.access import rate_limits
 from thoughtline.store.store import Store
 
 BLOCKS = 1000
@@ -79,7 +79,7 @@ class Meter:
     async def _renew(self, lease: _Lease) -> None:
         # Blocks grow with use, so that a tenant who sends little is charged for no more than it sent.
         wanted = max(1, lease.waiting, min(lease.leased // 4, lease.limit // BLOCKS))
-        granted, seconds = await allowances.lease(
+        granted, seconds = await rate_limits.lease(
             self._store, self._place(lease.who), lease.limit, self._seconds, wanted
         )
         now = time.monotonic()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any, Generic, TypeVar
 
-from thoughtline.store.cache import Cache
+from thoughtline.cache import Cache
 
 K = TypeVar("K")
 V = TypeVar("V")

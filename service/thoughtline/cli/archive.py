@@ -20,9 +20,9 @@ from thoughtline.cli.running import run, tenant_option
 from thoughtline.cli.terms import counted
 from thoughtline.exports.wording import inert
 from thoughtline.service import Service
-from thoughtline.store import census
-from thoughtline.store.exporter import SESSIONS_A_READ, Exporter
-from thoughtline.store.importer import Importer, Report
+from thoughtline.store.admin.exporter import SESSIONS_A_READ, Exporter
+from thoughtline.store.admin.importer import Importer, Report
+from thoughtline.store.sessions import walk
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -65,7 +65,7 @@ async def _export(service: Service, tenant: str, file: IO[bytes]) -> tuple[Expor
         file.write(inert(lines) if is_terminal else lines)
 
     exporter, memories = Exporter(service.store, service.history, tenant), 0
-    ids = await census.session_ids(service.store, tenant)
+    ids = await walk.session_ids(service.store, tenant)
     write([Start(VERSION, tenant, datetime.now(UTC))])
     with progress("Exporting sessions", len(ids)) as advance:
         for first in range(0, len(ids), SESSIONS_A_READ):

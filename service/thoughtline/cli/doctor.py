@@ -12,7 +12,7 @@ from thoughtline import settings
 from thoughtline.errors import Failure
 from thoughtline.memory import model
 from thoughtline.service import Service
-from thoughtline.store.checkup import Check, examine
+from thoughtline.store.admin.doctor import Check, examine
 
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 

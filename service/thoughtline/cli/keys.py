@@ -12,7 +12,7 @@ from thoughtline.caller import DEFAULT_TENANT
 from thoughtline.cli import terms
 from thoughtline.cli.running import run
 from thoughtline.service import Service
-from thoughtline.store.keyring import KeyRecord, Keyring
+from thoughtline.store.access.api_keys import KeyRecord, Keyring
 
 
 @click.group()

@@ -7,7 +7,7 @@ from thoughtline.cli.running import run
 from thoughtline.cli.terms import counted
 from thoughtline.service import Service
 from thoughtline.settings import misconfigured
-from thoughtline.store.resealer import Resealer
+from thoughtline.store.admin.reencryption import Resealer
 
 MAX_SWEEPS = 4
 

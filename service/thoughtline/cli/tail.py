@@ -10,8 +10,8 @@ from thoughtline.cli.screen import Screen
 from thoughtline.errors import Code, Failure
 from thoughtline.exports import terminal
 from thoughtline.service import Service
-from thoughtline.store.events import Event, EventId
-from thoughtline.store.feed import Delivery
+from thoughtline.store.feed.events import Event, EventId
+from thoughtline.store.feed.fanout import Delivery
 from thoughtline.thinking.address import Address
 from thoughtline.thinking.thought import Entry
 from thoughtline.tools.reading import no_session

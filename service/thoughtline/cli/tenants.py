@@ -14,9 +14,9 @@ from thoughtline.decoding import decode, is_absent
 from thoughtline.errors import Failure
 from thoughtline.service import Service
 from thoughtline.settings import Limits, variables
-from thoughtline.store.erasure import Erasure
-from thoughtline.store.keyring import Keyring
-from thoughtline.store.tenants import Tenants
+from thoughtline.store.access.api_keys import Keyring
+from thoughtline.store.access.tenants import Tenants
+from thoughtline.store.admin.erasure import Erasure
 
 DEFAULT = "default"
 

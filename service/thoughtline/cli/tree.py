@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from thoughtline.cli.screen import Screen
 from thoughtline.exports import terminal
-from thoughtline.store.history import History
-from thoughtline.store.sessions import Session
+from thoughtline.store.sessions.history import History
+from thoughtline.store.sessions.sessions import Session
 
 
 class Tree:

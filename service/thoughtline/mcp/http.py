@@ -9,7 +9,7 @@ from thoughtline.mcp.jsonrpc import INVALID_REQUEST, Id, ProtocolError
 from thoughtline.mcp.remote import Remote
 from thoughtline.mcp.revisions import STATELESS
 from thoughtline.mcp.tokens import Connection
-from thoughtline.store.events import EventId
+from thoughtline.store.feed.events import EventId
 from thoughtline.web.reply import Reply
 from thoughtline.web.request import Request
 from thoughtline.web.route import Access, Route

@@ -8,7 +8,7 @@ import msgspec
 from thoughtline.caller import Caller
 from thoughtline.mcp.jsonrpc import Id
 from thoughtline.service import Service
-from thoughtline.store.events import EventId
+from thoughtline.store.feed.events import EventId
 from thoughtline.tools.tool import Tool
 
 Tools = dict[str, Tool[Any, Any]]

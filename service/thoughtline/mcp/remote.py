@@ -10,7 +10,7 @@ from thoughtline.errors import Failure
 from thoughtline.mcp.jsonrpc import INVALID_REQUEST, Id, ProtocolError
 from thoughtline.mcp.peer import Peer, Tools
 from thoughtline.monitoring.calls import record_failure
-from thoughtline.store.events import EventId
+from thoughtline.store.feed.events import EventId
 from thoughtline.web import reply
 from thoughtline.web.reply import Reply
 from thoughtline.web.request import Request

@@ -12,7 +12,7 @@ from thoughtline.mcp.jsonrpc import INVALID_PARAMS, RESOURCE_NOT_FOUND, Protocol
 from thoughtline.mcp.messages import Message
 from thoughtline.mcp.peer import Peer
 from thoughtline.mcp.revisions import STATELESS
-from thoughtline.store.connections import MAX_WATCHED, too_many_watched
+from thoughtline.store.mcp.connections import MAX_WATCHED, too_many_watched
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking.address import Address
 from thoughtline.tools import reading

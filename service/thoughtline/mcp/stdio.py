@@ -15,8 +15,8 @@ from thoughtline.mcp.messages import EDGE_BYTES, Batch, Message
 from thoughtline.mcp.peer import Peer, Tools
 from thoughtline.mcp.watch import Watch, listening
 from thoughtline.service import Service
-from thoughtline.store.connections import MAX_WATCHED, too_many_watched
-from thoughtline.store.events import EventId
+from thoughtline.store.feed.events import EventId
+from thoughtline.store.mcp.connections import MAX_WATCHED, too_many_watched
 
 HANDSHAKE_SECONDS = 0.2
 MAX_IN_FLIGHT = 256

@@ -9,8 +9,8 @@ from collections.abc import AsyncGenerator
 from thoughtline.errors import Failure
 from thoughtline.mcp.jsonrpc import Id
 from thoughtline.mcp.watch import Watch, listening
-from thoughtline.store.events import START, EventId
-from thoughtline.store.feed import HEARTBEAT_SECONDS
+from thoughtline.store.feed.events import START, EventId
+from thoughtline.store.feed.fanout import HEARTBEAT_SECONDS
 from thoughtline.web import sse
 from thoughtline.web.request import Request
 

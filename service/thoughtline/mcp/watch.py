@@ -11,8 +11,8 @@ from thoughtline.mcp.jsonrpc import Id, notification
 from thoughtline.mcp.resources import address_of
 from thoughtline.mcp.revisions import SUBSCRIPTION_KEY
 from thoughtline.service import Service
-from thoughtline.store.events import START, EventId
-from thoughtline.store.feed import HEARTBEAT_SECONDS
+from thoughtline.store.feed.events import START, EventId
+from thoughtline.store.feed.fanout import HEARTBEAT_SECONDS
 
 
 class Watch:

@@ -10,9 +10,9 @@ from redis.exceptions import ResponseError
 
 from thoughtline.errors import Code, Failure
 from thoughtline.settings import Settings, misconfigured
-from thoughtline.store import keys
-from thoughtline.store.link import Argument, Link, Script
-from thoughtline.store.url import Server
+from thoughtline.store import schema
+from thoughtline.store.redis.client import Argument, Link, Script
+from thoughtline.store.redis.url import Server
 from thoughtline.store.vault import Vault, damaged, is_encrypted
 
 INSPECT_SECONDS = 5.0
@@ -42,22 +42,22 @@ class Store:
         await self.link.locate()
         if not self.is_open or time.monotonic() > self._inspected_at + INSPECT_SECONDS:
             await self._inspect()
-        version, sealed, closed = await self.link.call("HMGET", keys.STORE, "format", "secret", "closed")
+        version, sealed, closed = await self.link.call("HMGET", schema.STORE, "format", "secret", "closed")
         if version is None or sealed is None:
-            offered = self.vault.seal(self._secret, keys.STORE)
-            version, sealed = await self.link.run(_OPEN, [keys.STORE], [keys.FORMAT, offered], durable=True)
+            offered = self.vault.seal(self._secret, schema.STORE)
+            version, sealed = await self.link.run(_OPEN, [schema.STORE], [schema.FORMAT, offered], durable=True)
         self.is_open = False  # It stays so if the format is newer, or the secret is under a key that we lack.
         check_format(version)
-        self._secret = self.vault.open(sealed, keys.STORE)
+        self._secret = self.vault.open(sealed, schema.STORE)
         self.vault.use_secret(self._secret)
         marks: list[Argument] = []
         if self.vault.encrypts and not is_encrypted(sealed):
             # From now on a node without the key cannot open the store, and so writes no plain text into it.
-            marks += ("secret", self.vault.seal(self._secret, keys.STORE))
+            marks += ("secret", self.vault.seal(self._secret, schema.STORE))
         if not closed and (self.settings.api_keys or self.settings.oidc_issuer):
             marks += ("closed", 1)
         if marks:
-            await self.link.call("HSET", keys.STORE, *marks, durable=True)
+            await self.link.call("HSET", schema.STORE, *marks, durable=True)
         self.is_open = True
 
     async def info(self, section: str) -> list[dict[str, str]]:
@@ -105,10 +105,10 @@ class Store:
 
 def check_format(stored: bytes) -> None:
     if not stored.isdigit():
-        raise damaged(keys.STORE)
-    if int(stored) > keys.FORMAT:
+        raise damaged(schema.STORE)
+    if int(stored) > schema.FORMAT:
         raise misconfigured(
-            f"The store has format {int(stored)}, and this Thoughtline knows {keys.FORMAT}. Upgrade Thoughtline."
+            f"The store has format {int(stored)}, and this Thoughtline knows {schema.FORMAT}. Upgrade Thoughtline."
         )
 
 

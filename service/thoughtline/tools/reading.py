@@ -9,7 +9,7 @@ from msgspec import Meta
 from thoughtline.caller import Caller
 from thoughtline.errors import Code, Failure
 from thoughtline.service import Service
-from thoughtline.store.sessions import Session
+from thoughtline.store.sessions.sessions import Session
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking import summary
 from thoughtline.thinking.address import Address, SessionName

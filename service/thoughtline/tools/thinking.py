@@ -9,7 +9,7 @@ from msgspec import Meta
 from thoughtline.caller import Caller
 from thoughtline.decoding import OptionalText
 from thoughtline.service import Service
-from thoughtline.store.sessions import Change, Session
+from thoughtline.store.sessions.sessions import Change, Session
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking import rules, summary
 from thoughtline.thinking.address import Address, SessionName

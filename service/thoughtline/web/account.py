@@ -7,7 +7,7 @@ import msgspec
 from thoughtline.access import tickets
 from thoughtline.access.gate import Admitted
 from thoughtline.errors import Code, Failure
-from thoughtline.store.tenants import Tenants
+from thoughtline.store.access.tenants import Tenants
 from thoughtline.web import provenance
 from thoughtline.web.request import Request
 from thoughtline.web.route import Access, Route

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from thoughtline.errors import Code, Failure
-from thoughtline.store.memories import Scope
+from thoughtline.store.memories.memories import Scope
 from thoughtline.tools.memory import Shown, no_such_memory
 from thoughtline.tools.paging import DEFAULT_LIMIT, Cursor, Limit, Page, position
 from thoughtline.web.request import Request

@@ -11,7 +11,7 @@ from starlette.types import Send
 from thoughtline.access.gate import Gate
 from thoughtline.errors import Code, Failure
 from thoughtline.monitoring.tally import tally
-from thoughtline.store.feed import Delivery
+from thoughtline.store.feed.fanout import Delivery
 from thoughtline.web import reply
 from thoughtline.web.reply import Headers, Reply, encode
 from thoughtline.web.request import Request

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import msgspec
 
 from thoughtline.service import Service
-from thoughtline.store.events import START, Event, EventId
-from thoughtline.store.feed import Delivery
-from thoughtline.store.sessions import Session
+from thoughtline.store.feed.events import START, Event, EventId
+from thoughtline.store.feed.fanout import Delivery
+from thoughtline.store.sessions.sessions import Session
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking.address import Address, SessionName
 from thoughtline.thinking.thought import Entry

@@ -17,7 +17,7 @@ from tests.harness.mcp import Http, Sse
 from tests.harness.programs import THOUGHTLINE
 from tests.harness.servers import Node, Redis
 from thoughtline.settings import Settings
-from thoughtline.store.keys import FORMAT
+from thoughtline.store.schema import FORMAT
 
 FOLDER = Path(__file__).parent
 _CENTURY = {"THOUGHTLINE_SESSION_TTL": str(100 * 365 * 86_400)}

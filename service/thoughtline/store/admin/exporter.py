@@ -1,0 +1,81 @@
+"""Reads a tenant's sessions out as the records of an export file."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+from msgspec.structs import astuple
+
+from thoughtline.archive.records import Dropped, Record, SessionRecord, ThoughtRecord
+from thoughtline.errors import Code, Failure
+from thoughtline.store import schema
+from thoughtline.store.sessions import codec
+from thoughtline.store.sessions.history import History
+from thoughtline.store.sessions.sessions import Session
+from thoughtline.store.sessions.writer import ENTRY_BYTES
+from thoughtline.store.store import Store
+from thoughtline.thinking.head import Head
+from thoughtline.thinking.thought import Entry
+
+SESSIONS_A_READ = 100
+SMALL_CHARACTERS = 2**14
+"""The thoughts of sessions up to this size are fetched together, in one round trip."""
+
+
+class Exporter:
+    def __init__(self, store: Store, history: History, tenant: str) -> None:
+        self._link, self._vault = store.link, store.vault
+        self._history = history
+        self._keys = schema.of(tenant)
+        self.damaged: list[str] = []
+        """The sessions that had to be left out."""
+        self.exported = 0
+
+    async def records(self, ids: Sequence[str]) -> AsyncIterator[Sequence[Record]]:
+        """Each session as it was at one moment. Give up to `SESSIONS_A_READ` ids."""
+        sessions = await self._load(ids)
+        small = [each.head for each in sessions if _is_small(each.head)]
+        reads = [("XRANGE", self._keys.thoughts(head.id), 1, head.steps) for head in small]
+        replies = await self._link.pipeline(self._keys.state, reads) if reads else []
+        fetched = {head.id: rows for head, rows in zip(small, replies, strict=True)}
+        for session in sessions:
+            yield [SessionRecord.of(session.head, session.name)]
+            try:
+                async for entries in self._entries(session, fetched.get(session.head.id, [])):
+                    yield [ThoughtRecord(*astuple(entry)) for entry in entries]
+                self.exported += 1
+            except Failure as failure:
+                self._leave_out(session.head.id, failure)
+                yield [Dropped(session.head.id)]
+
+    async def _load(self, ids: Sequence[str]) -> list[Session]:
+        """A session's `name` is "" here if the name has moved on to another."""
+        reads = [("HMGET", self._keys.session(id), "head", "name") for id in ids]
+        replies = await self._link.pipeline(self._keys.state, reads)
+        holders = await self._link.call("HMGET", self._keys.names, *(name or "" for _, name in replies))
+        sessions = []
+        for id, (sealed, name), holder in zip(ids, replies, holders, strict=True):
+            try:
+                if sealed:
+                    head = codec.open_head(self._vault, sealed, self._keys.session(id))
+                    sessions.append(Session(self._keys, head, "", name.decode() if holder == id.encode() else ""))
+            except Failure as failure:
+                self._leave_out(id, failure)
+        return sessions
+
+    async def _entries(self, session: Session, rows: list[Any]) -> AsyncIterator[list[Entry]]:
+        if len(rows) == session.head.steps:
+            place = self._keys.thoughts(session.head.id)
+            yield [codec.open_entry(self._vault, fields[-1], place) for _, fields in rows]
+        else:
+            async for entries in self._history.entries(session):
+                yield entries
+
+    def _leave_out(self, id: str, failure: Failure) -> None:
+        if failure.code is Code.DAMAGED:
+            self.damaged.append(id)
+        elif failure.code is not Code.NOT_FOUND:
+            raise failure
+
+
+def _is_small(head: Head) -> bool:
+    return head.steps * (head.longest + ENTRY_BYTES) <= SMALL_CHARACTERS

@@ -1,0 +1,162 @@
+"""Writes the sessions and memories of an export file into a tenant. A session appears whole or not at all."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import msgspec
+
+from thoughtline.archive.reading import Item, Step, Whole
+from thoughtline.archive.records import Dropped, MemoryRecord
+from thoughtline.caller import Identity
+from thoughtline.errors import Code, Failure
+from thoughtline.store import schema
+from thoughtline.store.feed import events
+from thoughtline.store.memories.memories import Memories
+from thoughtline.store.redis.client import Argument, Script
+from thoughtline.store.sessions import codec
+from thoughtline.store.sessions.sessions import over_quota
+from thoughtline.store.sessions.writer import ENTRY_BYTES, SESSION_BYTES, Writer, catalog_arguments
+from thoughtline.store.store import Store
+
+BATCH_BYTES = 2**19
+STEP_WEIGHT = 1000
+MEMORY_WEIGHT = 5000
+"""What a thought and a memory count for in a batch beyond their text, so that a batch of tiny ones is bounded too."""
+
+_RESTORE = Script("catalog", "stage", "restore")
+
+
+@dataclass
+class _Part:
+    """Some steps of one session."""
+
+    id: str
+    before: int = 0
+    """The steps that earlier parts have staged."""
+    cost: int = SESSION_BYTES
+    """Of the session up to here."""
+    steps: list[tuple[bytes, str, str]] = field(default_factory=list)
+    whole: Whole | None = None
+
+
+@dataclass
+class Report:
+    sessions: int = 0
+    memories: int = 0
+    present: int = 0
+    """Sessions and memories that were there already, and are left as they are."""
+    different: int = 0
+    """Those of the present sessions that are not as in the file."""
+
+
+class Importer:
+    def __init__(self, store: Store, writer: Writer, memories: Memories, identity: Identity) -> None:
+        self._store = store
+        self._writer = writer
+        self._memories = memories
+        self._identity = identity
+        self._keys = schema.of(identity.tenant)
+        self._run = os.urandom(8).hex()
+        self._parts: list[_Part] = []
+        self._open: _Part | None = None
+        self._staged: str | None = None
+        """The session that Redis holds some parts of."""
+        self._remembered: list[MemoryRecord] = []
+        self._weight = 0
+        self.report = Report()
+
+    async def restore(self, items: Iterable[Item]) -> None:
+        """If `items` fails, all that was whole before the fault is stored."""
+        try:
+            for item in items:
+                await self._take(item)
+                if self._weight >= BATCH_BYTES:
+                    await self._flush()
+        finally:
+            try:
+                self._open = None
+                await self._flush()
+            finally:
+                with contextlib.suppress(Failure):
+                    await self._unstage()
+
+    async def _take(self, item: Item) -> None:
+        match item:
+            case Step():
+                self._add_step(item)
+            case Whole():
+                part = self._open or _Part(item.head.id)
+                part.whole, self._open = item, None
+                self._parts.append(part)
+                self._weight += SESSION_BYTES
+            case Dropped():
+                self._open = None
+                await self._flush()
+                await self._unstage()
+            case MemoryRecord():
+                if self._remembered and self._remembered[0].scope != item.scope:
+                    await self._flush()
+                self._remembered.append(item)
+                self._weight += len(msgspec.json.encode(item)) + MEMORY_WEIGHT
+
+    def _add_step(self, step: Step) -> None:
+        entry, head = step
+        part = self._open = self._open or _Part(head.id)
+        sealed = codec.seal_entry(self._store.vault, entry, self._keys.thoughts(head.id))
+        part.steps.append((sealed, *codec.index_fields(head, entry)))
+        part.cost += len(sealed) + ENTRY_BYTES
+        self._weight += len(sealed) + STEP_WEIGHT
+
+    async def _flush(self) -> None:
+        parts, remembered = self._parts, self._remembered
+        self._parts, self._remembered, self._weight = [], [], 0
+        if part := self._open:
+            parts.append(part)
+            self._open = _Part(part.id, part.before + len(part.steps), part.cost)
+        if parts:
+            await self._send(parts)
+        if remembered:
+            memories = [each.memory() for each in remembered]
+            added = await self._memories.restore(self._identity, remembered[0].scope, memories)
+            self.report.memories += added
+            self.report.present += len(memories) - added
+
+    async def _send(self, parts: list[_Part]) -> None:
+        store = self._store
+        await self._writer.enrol(self._identity.tenant)
+        script_keys = list(self._keys.catalog)
+        arguments: list[Argument] = [*catalog_arguments(store), store.settings.session_ttl * 1000]
+        arguments += (self._identity.limits.tenant_bytes, events.new_version())
+        for part in parts:
+            script_keys += self._keys.staging(part.id, self._run)
+            ending: tuple[Argument, ...] = ("", "", "")
+            if part.whole:
+                head, name = part.whole
+                ending = (codec.seal_head(store.vault, head, self._keys.session(part.id)), head.status, name)
+            arguments += (part.id, *ending, part.cost, part.before, len(part.steps))
+            arguments += (each for step in part.steps for each in step)
+        outcomes = await store.link.run(_RESTORE, script_keys, arguments, durable=True)
+        for part, outcome in zip(parts, outcomes, strict=False):
+            self._record(part, outcome)
+
+    def _record(self, part: _Part, outcome: list[bytes]) -> None:
+        match outcome:
+            case [b"staged"]:
+                self._staged = part.id
+            case [b"added"]:
+                self.report.sessions += 1
+            case [b"there", sealed] if part.whole:
+                stored, head = codec.open_head(self._store.vault, sealed, self._keys.session(part.id)), part.whole.head
+                self.report.present += 1
+                self.report.different += (stored.steps, stored.updated_at) != (head.steps, head.updated_at)
+            case [b"quota"]:
+                raise over_quota(self._identity)
+            case [b"lost"]:
+                raise Failure(Code.CONFLICT, f"The session {part.id} was removed on its way in. Import the file again.")
+
+    async def _unstage(self) -> None:
+        if self._staged:
+            await self._store.link.call("UNLINK", *self._keys.staging(self._staged, self._run)[2:])
+            self._staged = None

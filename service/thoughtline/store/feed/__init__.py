@@ -1,0 +1,1 @@
+"""Each tenant's feed of events, and its fan-out to subscribers."""

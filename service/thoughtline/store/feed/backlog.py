@@ -1,0 +1,88 @@
+"""Reads a tenant's feed from its stream, which is the truth, and looks up what its events refer to."""
+
+from thoughtline.errors import Code, Failure
+from thoughtline.store import schema
+from thoughtline.store.feed import events
+from thoughtline.store.feed.events import START, Event, EventId
+from thoughtline.store.sessions import codec
+from thoughtline.store.sessions.catalog import Catalog
+from thoughtline.store.store import Store
+from thoughtline.thinking.thought import Entry
+
+RECORDS_A_READ = 64
+
+
+class Backlog:
+    def __init__(self, store: Store, catalog: Catalog) -> None:
+        self._store = store
+        self._catalog = catalog
+
+    async def tip(self, tenant: str) -> EventId:
+        """The id of the latest event."""
+        return _parse_tip(await self._store.link.call("HGET", schema.of(tenant).state, "tip"))
+
+    async def after(self, tenant: str, cursor: EventId) -> list[Event] | None:
+        """Some of the events that follow `cursor`, or `None` if the feed cannot go on from there."""
+        tenant_keys = schema.of(tenant)
+        tip, rows = await self._store.link.pipeline(
+            tenant_keys.feed,
+            [
+                ("HGET", tenant_keys.state, "tip"),
+                ("XRANGE", tenant_keys.feed, cursor.position + 1, "+", "COUNT", RECORDS_A_READ),
+            ],
+            skip_damaged=True,
+        )
+        if not rows:
+            return [] if _parse_tip(tip) == cursor else None
+        found: list[Event] = []
+        for _, fields in rows:
+            following = follow(fields[-1], found[-1].id if found else cursor)
+            if not following:
+                break
+            found += following
+        await self.name_branches(tenant, found)
+        return found or None
+
+    async def name_branches(self, tenant: str, found: list[Event]) -> None:
+        unnamed = [event for event in found if event.branch is None]
+        if unnamed:
+            heads = await self._catalog.heads(tenant, list({event.session_id for event in unnamed}))
+            branches = {head.id: head.branches for head in heads}
+            for event in unnamed:
+                if event.branch_index < len(known := branches.get(event.session_id, ())):
+                    event.branch = known[event.branch_index].name
+
+    async def entries(self, tenant: str, found: list[Event]) -> list[Entry | None]:
+        """The thought of each event, or `None` where it has none, or that has been deleted or damaged."""
+        tenant_keys = schema.of(tenant)
+        places = [tenant_keys.thoughts(event.session_id) for event in found]
+        commands = [("XRANGE", place, event.step, event.step) for place, event in zip(places, found, strict=True)]
+        replies = await self._store.link.pipeline(tenant_keys.feed, commands, skip_damaged=True)
+        return [
+            self._open(rows[0][1][-1], place) if rows and event.kind == "thoughtProcessed" else None
+            for event, place, rows in zip(found, places, replies, strict=True)
+        ]
+
+    def _open(self, sealed: bytes, place: str) -> Entry | None:
+        try:
+            return codec.open_entry(self._store.vault, sealed, place)
+        except Failure as failure:
+            if failure.code is not Code.DAMAGED:
+                raise
+            return None  # Or else every subscriber would come back to it for ever.
+
+
+def follow(record: bytes, cursor: EventId) -> list[Event] | None:
+    """The events of `record` that come after `cursor`, or `None` if the record does not hold that id."""
+    try:
+        before, found = events.parse(record)
+    except ValueError:
+        return None
+    known = cursor.position - before.position
+    if 0 <= known <= len(found) and cursor == (found[known - 1].id if known else before):
+        return found[known:]
+    return None
+
+
+def _parse_tip(stored: bytes | None) -> EventId:
+    return (stored and EventId.parse(stored.decode())) or START

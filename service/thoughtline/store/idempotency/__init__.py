@@ -1,0 +1,1 @@
+"""Idempotency keys, and the answers that are kept for them."""

@@ -1,0 +1,1 @@
+"""The state that nodes share about an MCP connection."""

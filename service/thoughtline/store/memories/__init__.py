@@ -1,0 +1,1 @@
+"""The stored memories of each scope."""

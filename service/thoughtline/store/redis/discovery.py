@@ -1,0 +1,76 @@
+"""Asks several servers the same, since any one Sentinel or Cluster node may be away or behind the times."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from redis import exceptions
+from redis.asyncio.connection import AbstractConnection
+
+from thoughtline.errors import Failure
+from thoughtline.store.redis.pool import Command, exchange
+from thoughtline.store.redis.url import Server
+
+
+class Informants:
+    """A server that has once let the time run out is still asked, but is not waited for until it has answered again."""
+
+    def __init__(self, meet: Callable[[Server], Awaitable[AbstractConnection]], timeout: float) -> None:
+        self.last_silenced = -math.inf
+        """When a server last fell silent."""
+        self._meet = meet
+        self._timeout = timeout
+        self._connections: dict[Server, AbstractConnection] = {}
+        self._asking: dict[Server, asyncio.Task[list[Any] | Exception]] = {}
+        self._silent: set[Server] = set()
+
+    async def poll(self, servers: list[Server], commands: list[Command]) -> dict[Server, list[Any]]:
+        """The replies of those servers that answer. If none does, raises the most telling error."""
+        prompt = [server for server in servers if server not in self._silent] or servers
+        if unfinished := [self._asking[server] for server in prompt if server in self._asking]:
+            await asyncio.wait(unfinished)  # Their answers would be from before this call.
+        for server in servers:
+            if server not in self._asking:
+                self._asking[server] = asyncio.create_task(self._ask(server, commands))
+        tasks = {server: self._asking[server] for server in prompt}
+        await asyncio.wait(tasks.values())
+        outcomes = {server: task.result() for server, task in tasks.items()}
+        errors = [each for each in outcomes.values() if isinstance(each, Exception)]
+        if len(errors) == len(outcomes):
+            raise max(errors, key=lambda error: isinstance(error, Failure | exceptions.AuthenticationError))
+        return {server: each for server, each in outcomes.items() if not isinstance(each, Exception)}
+
+    async def keep_only(self, servers: set[Server]) -> None:
+        for server in {*self._asking, *self._connections} - servers:
+            if task := self._asking.pop(server, None):
+                task.cancel()
+                await asyncio.wait([task])
+            if connection := self._connections.pop(server, None):
+                await connection.disconnect(nowait=True)
+        self._silent &= servers
+
+    async def _ask(self, server: Server, commands: list[Command]) -> list[Any] | Exception:
+        try:
+            async with asyncio.timeout(self._timeout):
+                outcome: list[Any] | Exception = await self._exchange(server, commands)
+        except (OSError, exceptions.RedisError, Failure) as error:
+            outcome = error
+        finally:
+            self._asking.pop(server, None)
+        if not isinstance(outcome, TimeoutError):
+            self._silent.discard(server)
+        elif server not in self._silent:
+            self._silent.add(server)
+            self.last_silenced = time.monotonic()
+        return outcome
+
+    async def _exchange(self, server: Server, commands: list[Command]) -> list[Any]:
+        if server in self._connections:
+            try:
+                return await exchange(self._connections[server], commands)
+            except (exceptions.ConnectionError, exceptions.ResponseError):
+                await self._connections.pop(server).disconnect(nowait=True)  # It may only have been idle too long.
+        self._connections[server] = await self._meet(server)
+        return await exchange(self._connections[server], commands)

@@ -1,0 +1,1 @@
+"""Sessions and their thoughts: writing, reading, listing and searching them."""

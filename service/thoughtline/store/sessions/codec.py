@@ -1,0 +1,59 @@
+"""The stored form of heads and entries: MessagePack arrays, sealed."""
+
+from typing import Any
+
+import msgspec
+
+from thoughtline.store import schema
+from thoughtline.store.vault import Vault, damaged
+from thoughtline.thinking.head import Head
+from thoughtline.thinking.thought import Entry
+
+
+def _default_of(field: msgspec.structs.FieldInfo) -> Any:
+    if field.default_factory is msgspec.NODEFAULT:
+        return field.default
+    return msgspec.field(default_factory=field.default_factory)
+
+
+# An entry is an object in JSON and an array in the store. This twin has its fields, and reads the array.
+_EntryArray: Any = msgspec.defstruct(
+    "EntryArray",
+    [(field.name, field.type, _default_of(field)) for field in msgspec.structs.fields(Entry)],
+    array_like=True,
+    gc=False,
+)
+
+_pack = msgspec.msgpack.Encoder().encode
+_unpack_head = msgspec.msgpack.Decoder(Head).decode
+_unpack_entry = msgspec.msgpack.Decoder(_EntryArray).decode
+
+
+def seal_head(vault: Vault, head: Head, place: str) -> bytes:
+    return vault.seal(_pack(head), place)
+
+
+def seal_entry(vault: Vault, entry: Entry, place: str) -> bytes:
+    return vault.seal(_pack(msgspec.structs.astuple(entry)), place)
+
+
+def index_fields(head: Head, entry: Entry) -> tuple[str, str]:
+    """The fields of the branch index that point to `head`'s latest entry; empty if it needs none."""
+    if entry.step <= head.straight:
+        return "", ""
+    branch = head.latest
+    return schema.by_number(branch, entry.thought_number), schema.by_place(branch, head.branches[branch].length)
+
+
+def open_head(vault: Vault, sealed: bytes, place: str) -> Head:
+    try:
+        return _unpack_head(vault.open(sealed, place))
+    except ValueError:
+        raise damaged(place) from None
+
+
+def open_entry(vault: Vault, sealed: bytes, place: str) -> Entry:
+    try:
+        return Entry(*msgspec.structs.astuple(_unpack_entry(vault.open(sealed, place))))
+    except ValueError:
+        raise damaged(place) from None

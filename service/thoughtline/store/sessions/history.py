@@ -1,0 +1,70 @@
+"""Reads a session's stored thoughts."""
+
+from collections.abc import AsyncGenerator, Iterable, Sequence
+from typing import Any
+
+from thoughtline.errors import Code, Failure
+from thoughtline.store import schema
+from thoughtline.store.sessions import codec
+from thoughtline.store.sessions.sessions import Session
+from thoughtline.store.store import Store
+from thoughtline.store.vault import damaged
+from thoughtline.thinking.rules import Reference
+from thoughtline.thinking.thought import Entry
+
+CHUNK_CHARACTERS = 2**20
+
+
+class History:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def entries(
+        self, session: Session, *, branch: int | None = None, skip: int = 0, chunk: int = 500
+    ) -> AsyncGenerator[list[Entry], None]:
+        """The thoughts of a session or one of its branches, in order, in lists that are bounded in length and size."""
+        head = session.head
+        length = head.steps if branch is None else head.branches[branch].length
+        chunk = max(1, min(chunk, CHUNK_CHARACTERS // (head.longest + 1)))
+        for first in range(skip + 1, length + 1, chunk):
+            places = range(first, min(first + chunk, length + 1))
+            if branch is None or (branch == 0 and places[-1] <= head.straight):
+                place = session.keys.thoughts(head.id)
+                rows = await self._store.link.call("XRANGE", place, places[0], places[-1])
+                yield await self._opened(session, rows, len(places))
+            else:
+                yield await self.at(session, await self._steps(session, branch, places))
+
+    async def at(self, session: Session, steps: Sequence[int]) -> list[Entry]:
+        if not steps:
+            return []
+        place = session.keys.thoughts(session.head.id)
+        replies = await self._store.link.pipeline(place, [("XRANGE", place, step, step) for step in steps])
+        return await self._opened(session, [row for rows in replies for row in rows], len(steps))
+
+    async def refer(self, session: Session, number: int, branches: Sequence[int]) -> Reference | None:
+        """The latest thought with this number on the first of `branches` that has one."""
+        head = session.head
+        found: Iterable[bytes | None] = [None] * len(branches)
+        if head.straight < head.steps:
+            fields = [schema.by_number(branch, number) for branch in branches]
+            found = await self._store.link.call("HMGET", session.keys.session(head.id), *fields)
+        for branch, step in zip(branches, found, strict=True):
+            if step:
+                return Reference(branch, int(step))
+            if branch == 0 and 1 <= number <= head.straight:
+                return Reference(branch, number)
+        return None
+
+    async def _steps(self, session: Session, branch: int, places: range) -> list[int]:
+        fields = [schema.by_place(branch, place) for place in places]
+        found = await self._store.link.call("HMGET", session.keys.session(session.head.id), *fields)
+        return [int(step or place) for step, place in zip(found, places, strict=True)]
+
+    async def _opened(self, session: Session, rows: list[Any], expected: int) -> list[Entry]:
+        place = session.keys.thoughts(session.head.id)
+        if len(rows) < expected:
+            exists = await self._store.link.call("EXISTS", session.keys.session(session.head.id))
+            raise damaged(place) if exists else Failure(Code.NOT_FOUND, "This session has just been deleted.")
+        vault = self._store.vault
+        return [codec.open_entry(vault, fields[-1], place) for _, fields in rows]
