@@ -6,7 +6,7 @@ from unittest.mock import patch
 from thoughtline import settings
 from thoughtline.caller import DEFAULT_TENANT, Identity
 from thoughtline.cli import main
-from thoughtline.web.request import Request
+from thoughtline.http.request import Request
 
 ANYONE = Identity(DEFAULT_TENANT, settings.load().limits)
 
@@ -21,7 +21,7 @@ async def let_in(request: Request, _: object) -> None:
 
 REPLACEMENTS = {
     "checks": ("thoughtline.reasoning.live.check", no_findings),
-    "admission": ("thoughtline.web.admission.admit", let_in),
+    "admission": ("thoughtline.http.admission.admit", let_in),
 }
 
 with patch(*REPLACEMENTS[sys.argv.pop(1)]):

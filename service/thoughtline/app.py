@@ -13,14 +13,14 @@ from starlette.routing import compile_path
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from thoughtline.errors import Code, Failure
+from thoughtline.http.endpoint import Endpoint
+from thoughtline.http.request import Request, routed_path
+from thoughtline.http.worker import Worker
 from thoughtline.monitoring import exporter
 from thoughtline.monitoring.observer import Observer
 from thoughtline.routes import ROUTES
 from thoughtline.service import Service
 from thoughtline.settings import Settings, misconfigured
-from thoughtline.web.endpoint import Endpoint
-from thoughtline.web.request import Request, routed_path
-from thoughtline.web.worker import Worker
 
 
 class App(Starlette):

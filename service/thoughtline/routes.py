@@ -1,11 +1,11 @@
 """Every HTTP route. Paths with parameters are tried in order, so the busiest come first."""
 
 from thoughtline.mcp import http
-from thoughtline.web import about, account, exports, rest, scopes, status, streams
+from thoughtline.rest import about, account, exports, scopes, sessions, status, streams
 
 _SERVED = (
     *http.ROUTES,
-    *rest.ROUTES,
+    *sessions.ROUTES,
     *streams.ROUTES,
     *exports.ROUTES,
     *scopes.ROUTES,

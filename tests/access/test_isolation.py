@@ -7,8 +7,8 @@ import pytest
 
 from tests.harness import sweep
 from tests.harness.api import ok
+from thoughtline.http.route import Access
 from thoughtline.routes import ROUTES
-from thoughtline.web.route import Access
 
 SECRET = "okapi-secret"
 NAME = "plan"

@@ -18,10 +18,10 @@ from msgspec import inspect
 from tests.harness.api import Api, ok
 from thoughtline import tools
 from thoughtline.decoding import describe
+from thoughtline.http.route import Route
 from thoughtline.mcp import dispatch, prompts, resources
 from thoughtline.mcp.revisions import STATELESS
 from thoughtline.routes import ROUTES
-from thoughtline.web.route import Route
 
 
 class Holdings(NamedTuple):

@@ -68,7 +68,7 @@ import asyncio, logging, sys, httpx2
 from thoughtline import app
 from thoughtline.monitoring import logs
 from thoughtline.settings import Settings
-from thoughtline.web.route import Access, Route
+from thoughtline.http.route import Access, Route
 
 async def crash(request):
     logging.getLogger("some.library").warning(f"Cannot read {sys.argv[1]}")

@@ -122,7 +122,7 @@ def test_a_good_request_is_answered_before_a_broken_one_ends_the_connection(wire
 
 HURRIED = """
 from thoughtline.cli import main
-from thoughtline.web import protocol
+from thoughtline.http import protocol
 
 protocol.TICK_SECONDS, protocol.REQUEST_SECONDS = 0.1, 2
 main()

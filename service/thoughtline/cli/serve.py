@@ -10,10 +10,10 @@ import uvicorn
 
 from thoughtline.access.site import is_loopback
 from thoughtline.app import App, open_if_there
+from thoughtline.http.protocol import Connection
 from thoughtline.monitoring import exporter, logs
 from thoughtline.service import Service
 from thoughtline.settings import Settings, load
-from thoughtline.web.protocol import Connection
 
 
 @click.command()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from thoughtline import tools
 from thoughtline.errors import Failure
-from thoughtline.mcp import greeting, jsonrpc, messages, prompts, resources, revisions, sdk
+from thoughtline.mcp import jsonrpc, lifecycle, messages, prompts, resources, revisions, sdk
 from thoughtline.mcp.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, ProtocolError, encode
 from thoughtline.mcp.messages import Batch, Message
 from thoughtline.mcp.peer import Peer
@@ -21,7 +21,7 @@ FIXED_MS = 300_000
 """How long a client may keep a result that only an upgrade changes."""
 
 _OFFICIAL_TOOL = "sequentialthinking"
-_STAMP = {"resultType": "complete", "_meta": {revisions.SERVER_KEY: greeting.SERVER}}
+_STAMP = {"resultType": "complete", "_meta": {revisions.SERVER_KEY: lifecycle.SERVER}}
 _TOOL_ANSWER = b'{"jsonrpc":"2.0","id":%b,"result":{"content":[{"type":"text","text":%b}]%b}}'
 _STATELESS_TOOL_ANSWER = _TOOL_ANSWER[:-2] + b"," + encode(_STAMP)[1:] + b"}"
 
@@ -39,10 +39,10 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "initialize": Method(greeting.initialize, WITH_HANDSHAKE, typed=False),
-    "server/discover": Method(greeting.discover, (STATELESS,), ttl_ms=FIXED_MS, typed=False),
-    "ping": Method(greeting.ping, WITH_HANDSHAKE, typed=False),
-    "tools/list": Method(greeting.list_tools, ttl_ms=FIXED_MS, typed=False),
+    "initialize": Method(lifecycle.initialize, WITH_HANDSHAKE, typed=False),
+    "server/discover": Method(lifecycle.discover, (STATELESS,), ttl_ms=FIXED_MS, typed=False),
+    "ping": Method(lifecycle.ping, WITH_HANDSHAKE, typed=False),
+    "tools/list": Method(lifecycle.list_tools, ttl_ms=FIXED_MS, typed=False),
     "prompts/list": Method(prompts.list_prompts, ttl_ms=FIXED_MS, typed=False),
     "prompts/get": Method(prompts.get, needs_store=True),
     "resources/templates/list": Method(resources.list_templates, ttl_ms=FIXED_MS, typed=False),

@@ -4,16 +4,16 @@ import contextlib
 
 from thoughtline.caller import Caller, Identity
 from thoughtline.errors import Failure
+from thoughtline.http.reply import Reply
+from thoughtline.http.request import Request
+from thoughtline.http.route import Access, Route
+from thoughtline.http.sse import EventStream
 from thoughtline.mcp import dispatch, http_sse, messages, remote, revisions, streams, tokens
 from thoughtline.mcp.jsonrpc import INVALID_REQUEST, Id, ProtocolError
 from thoughtline.mcp.remote import Remote
 from thoughtline.mcp.revisions import STATELESS
 from thoughtline.mcp.tokens import Connection
 from thoughtline.store.feed.events import EventId
-from thoughtline.web.reply import Reply
-from thoughtline.web.request import Request
-from thoughtline.web.route import Access, Route
-from thoughtline.web.sse import EventStream
 
 TRANSPORT = "streamable-http"
 

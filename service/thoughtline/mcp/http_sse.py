@@ -6,15 +6,15 @@ from urllib.parse import urlencode, urlsplit
 
 from thoughtline import tools
 from thoughtline.errors import Failure
+from thoughtline.http import sse
+from thoughtline.http.reply import Reply
+from thoughtline.http.request import Request
+from thoughtline.http.route import Access, Route
+from thoughtline.http.sse import EventStream
 from thoughtline.mcp import dispatch, messages, remote, revisions, streams, tokens
 from thoughtline.mcp.jsonrpc import INVALID_REQUEST, ProtocolError
 from thoughtline.mcp.remote import Remote
 from thoughtline.monitoring.calls import record_failure
-from thoughtline.web import sse
-from thoughtline.web.reply import Reply
-from thoughtline.web.request import Request
-from thoughtline.web.route import Access, Route
-from thoughtline.web.sse import EventStream
 
 TRANSPORT = "http+sse"
 REVISION = "2024-11-05"

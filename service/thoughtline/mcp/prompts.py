@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from thoughtline.mcp import resources
-from thoughtline.mcp.greeting import only_page
 from thoughtline.mcp.jsonrpc import INVALID_PARAMS, ProtocolError
+from thoughtline.mcp.lifecycle import only_page
 from thoughtline.mcp.messages import Message
 from thoughtline.mcp.peer import Peer
 from thoughtline.tools.thinking import RECORD

@@ -7,13 +7,13 @@ from msgspec import Raw
 
 from thoughtline import tools
 from thoughtline.errors import Failure
+from thoughtline.http import reply
+from thoughtline.http.reply import Reply
+from thoughtline.http.request import Request
 from thoughtline.mcp.jsonrpc import INVALID_REQUEST, Id, ProtocolError
 from thoughtline.mcp.peer import Peer, Tools
 from thoughtline.monitoring.calls import record_failure
 from thoughtline.store.feed.events import EventId
-from thoughtline.web import reply
-from thoughtline.web.reply import Reply
-from thoughtline.web.request import Request
 
 Handler = Callable[[Request], Awaitable[Reply]]
 

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 import msgspec
 
 from thoughtline.errors import Code, Failure
-from thoughtline.mcp.greeting import only_page
 from thoughtline.mcp.jsonrpc import INVALID_PARAMS, RESOURCE_NOT_FOUND, ProtocolError, encode
+from thoughtline.mcp.lifecycle import only_page
 from thoughtline.mcp.messages import Message
 from thoughtline.mcp.peer import Peer
 from thoughtline.mcp.revisions import STATELESS

@@ -7,12 +7,12 @@ import time
 from collections.abc import AsyncGenerator
 
 from thoughtline.errors import Failure
+from thoughtline.http import sse
+from thoughtline.http.request import Request
 from thoughtline.mcp.jsonrpc import Id
 from thoughtline.mcp.watch import Watch, listening
 from thoughtline.store.feed.events import START, EventId
 from thoughtline.store.feed.fanout import HEARTBEAT_SECONDS
-from thoughtline.web import sse
-from thoughtline.web.request import Request
 
 
 async def of_listen(request: Request, id: Id, watched: dict[str, EventId]) -> AsyncGenerator[bytes, None]:

@@ -7,9 +7,9 @@ from typing import Literal
 import msgspec
 
 from thoughtline.errors import Code, Failure
-from thoughtline.web import admission
-from thoughtline.web.request import Request
-from thoughtline.web.route import Access, Route
+from thoughtline.http import admission
+from thoughtline.http.request import Request
+from thoughtline.http.route import Access, Route
 
 
 class Probe(msgspec.Struct):

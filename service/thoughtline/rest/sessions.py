@@ -11,6 +11,8 @@ from thoughtline import tools
 from thoughtline.caller import Caller, Receipt
 from thoughtline.decoding import decode_json
 from thoughtline.errors import Code, Failure
+from thoughtline.http.request import Request, routed_path
+from thoughtline.http.route import Access, Route
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking.address import Address, SessionName
 from thoughtline.thinking.head import Status
@@ -20,8 +22,6 @@ from thoughtline.tools import reading, thinking
 from thoughtline.tools.paging import Cursor, Limit
 from thoughtline.tools.reading import InSession, Sequence, SequenceQuery, SessionList, SessionsQuery
 from thoughtline.tools.thinking import WasReset
-from thoughtline.web.request import Request, routed_path
-from thoughtline.web.route import Access, Route
 
 R = TypeVar("R")
 

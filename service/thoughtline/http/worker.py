@@ -5,9 +5,9 @@ import contextlib
 import time
 
 from thoughtline.errors import Failure
+from thoughtline.http.sse import Streams
 from thoughtline.service import Service
 from thoughtline.settings import Settings
-from thoughtline.web.sse import Streams
 
 CHECK_SECONDS = 2.0
 

@@ -14,7 +14,7 @@ from thoughtline.errors import Code, Failure
 from thoughtline.thinking.address import SessionName
 
 if TYPE_CHECKING:
-    from thoughtline.web.worker import Worker
+    from thoughtline.http.worker import Worker
 
 S = TypeVar("S", bound=msgspec.Struct)
 

@@ -7,10 +7,10 @@ import msgspec
 from thoughtline.access import tickets
 from thoughtline.access.gate import Admitted
 from thoughtline.errors import Code, Failure
+from thoughtline.http import forwarding
+from thoughtline.http.request import Request
+from thoughtline.http.route import Access, Route
 from thoughtline.store.access.tenants import Tenants
-from thoughtline.web import provenance
-from thoughtline.web.request import Request
-from thoughtline.web.route import Access, Route
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
 RESOURCES = ("/mcp", "/api/mcp", "/sse")
@@ -82,13 +82,13 @@ async def protected_resource(request: Request) -> ProtectedResource:
     issuer = request.service.gate.issuer
     if issuer is None:
         raise Failure(Code.NOT_FOUND, "This service takes API keys, and no OAuth tokens (THOUGHTLINE_OIDC_ISSUER).")
-    resource = provenance.base_url(request) + request.scope["route_path"].removeprefix(METADATA_PATH)
+    resource = forwarding.base_url(request) + request.scope["route_path"].removeprefix(METADATA_PATH)
     return ProtectedResource(resource, [issuer.url], ["header"], "Thoughtline")
 
 
 def metadata_url(request: Request) -> str:
     path = request.scope["route_path"]
-    return provenance.base_url(request) + METADATA_PATH + (path if path in RESOURCES else "")
+    return forwarding.base_url(request) + METADATA_PATH + (path if path in RESOURCES else "")
 
 
 def _camel(name: str) -> str:

@@ -6,6 +6,12 @@ from typing import Any, Literal
 
 import msgspec
 
+from thoughtline.http import sse
+from thoughtline.http.reply import Reply
+from thoughtline.http.request import Request
+from thoughtline.http.route import Access, Route
+from thoughtline.http.sse import EventStream
+from thoughtline.rest.sessions import path_address
 from thoughtline.service import Service
 from thoughtline.store.feed.events import START, Event, EventId
 from thoughtline.store.feed.fanout import Delivery
@@ -14,12 +20,6 @@ from thoughtline.thinking import address as addresses
 from thoughtline.thinking.address import Address, SessionName
 from thoughtline.thinking.thought import Entry
 from thoughtline.tools import reading
-from thoughtline.web import sse
-from thoughtline.web.reply import Reply
-from thoughtline.web.request import Request
-from thoughtline.web.rest import path_address
-from thoughtline.web.route import Access, Route
-from thoughtline.web.sse import EventStream
 
 RESET = {"event": "reset", "message": "The stream cannot continue from that id. Read again."}
 NOWHERE = EventId(0, "unknown")

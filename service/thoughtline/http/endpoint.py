@@ -7,13 +7,13 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Send
 
 from thoughtline.errors import Code, Failure
+from thoughtline.http import admission, sse
+from thoughtline.http.reply import JSON, Error, Errors, Reply, encode, refusal
+from thoughtline.http.request import Request
+from thoughtline.http.route import Access, Route
 from thoughtline.monitoring.calls import record_failure
 from thoughtline.monitoring.observer import Observer
 from thoughtline.monitoring.tally import INTERNAL
-from thoughtline.web import admission, sse
-from thoughtline.web.reply import JSON, Error, Errors, Reply, encode, refusal
-from thoughtline.web.request import Request
-from thoughtline.web.route import Access, Route
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from thoughtline.errors import Failure
-from thoughtline.web.reply import Reply
-from thoughtline.web.request import Request
+from thoughtline.http.reply import Reply
+from thoughtline.http.request import Request
 
 
 class Access(Enum):

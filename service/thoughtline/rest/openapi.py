@@ -10,8 +10,8 @@ import msgspec
 
 from thoughtline import __version__, tools
 from thoughtline.decoding import describe
-from thoughtline.web.reply import Errors
-from thoughtline.web.route import Access, Route
+from thoughtline.http.reply import Errors
+from thoughtline.http.route import Access, Route
 
 Json = dict[str, Any]
 

@@ -7,7 +7,7 @@ import msgspec
 from starlette.types import Send
 
 from thoughtline.errors import Code, Failure, FieldPath
-from thoughtline.web.request import Request
+from thoughtline.http.request import Request
 
 Headers = Sequence[tuple[bytes, bytes]]
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
-from thoughtline import __version__, tools
-from thoughtline.web import dashboard, openapi
-from thoughtline.web.reply import Reply, encode
-from thoughtline.web.request import Request
-from thoughtline.web.route import Access, Route
+from thoughtline import __version__, dashboard, tools
+from thoughtline.http.reply import Reply, encode
+from thoughtline.http.request import Request
+from thoughtline.http.route import Access, Route
+from thoughtline.rest import openapi
 
 
 class Info(msgspec.Struct):

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from thoughtline.access.site import origin_of
 from thoughtline.errors import Code, Failure
-from thoughtline.web import account
-from thoughtline.web.reply import Reply
-from thoughtline.web.request import Request
-from thoughtline.web.route import Access, Route
+from thoughtline.http.reply import Reply
+from thoughtline.http.request import Request
+from thoughtline.http.route import Access, Route
+from thoughtline.rest import account
 
 _STATIC = Path(__file__).with_name("static")
 _MEDIA_TYPES = {

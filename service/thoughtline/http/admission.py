@@ -6,10 +6,11 @@ from thoughtline.access.gate import Admitted
 from thoughtline.access.grant import Expired
 from thoughtline.access.site import origin_of
 from thoughtline.errors import Code, Failure
-from thoughtline.web import account, provenance
-from thoughtline.web.reply import Reply
-from thoughtline.web.request import Request
-from thoughtline.web.route import Access
+from thoughtline.http import forwarding
+from thoughtline.http.reply import Reply
+from thoughtline.http.request import Request
+from thoughtline.http.route import Access
+from thoughtline.rest import account
 
 _EXPOSED = b"Mcp-Session-Id, MCP-Protocol-Version, WWW-Authenticate, Retry-After, Content-Disposition, X-Request-Id"
 
@@ -50,12 +51,12 @@ async def identify(request: Request, *, takes_ticket: bool = False) -> None:
             )
         except Failure as failure:
             if failure.code is Code.UNAUTHORIZED and not isinstance(failure, Expired):
-                await service.gate.count_failure(provenance.client_address(request))
+                await service.gate.count_failure(forwarding.client_address(request))
             raise
     else:
         identity = await _anonymous(request)
     if service.settings.address_requests:
-        identity = msgspec.structs.replace(identity, address=provenance.client_address(request))
+        identity = msgspec.structs.replace(identity, address=forwarding.client_address(request))
     request.identity = identity
 
 
@@ -77,12 +78,12 @@ def _credential(request: Request) -> bytes:
 
 async def _anonymous(request: Request) -> Admitted:
     gate = request.service.gate
-    if provenance.is_local(request):
+    if forwarding.is_local(request):
         return await gate.anonymous(is_local=True)
     is_exposed = request.service.settings.allow_anonymous or (
-        b"origin" in request.headers and provenance.is_direct(request)
+        b"origin" in request.headers and forwarding.is_direct(request)
     )
-    if is_exposed and provenance.may_be_rebound(request):
+    if is_exposed and forwarding.may_be_rebound(request):
         message = (
             "Without credentials, a browser must use an address that is in THOUGHTLINE_PUBLIC_URL or ALLOWED_ORIGINS."
         )
@@ -102,7 +103,7 @@ def _challenge(request: Request) -> bytes:
 def _check_origin(request: Request) -> None:
     origin = request.headers[b"origin"]
     text = origin.decode("latin-1")
-    if text in request.service.gate.site.origins or (request.worker.on_loopback and provenance.names_loopback(origin)):
+    if text in request.service.gate.site.origins or (request.worker.on_loopback and forwarding.names_loopback(origin)):
         request.reply_headers += (
             (b"access-control-allow-origin", origin),
             (b"access-control-expose-headers", _EXPOSED),
@@ -117,5 +118,5 @@ def _is_own(request: Request, origin: str) -> bool:
     if request.headers.get(b"sec-fetch-site") == b"same-origin":
         return True
     host = request.headers.get(b"host", b"").decode("latin-1")
-    own = (origin_of(f"{origin.partition(':')[0]}://{host}"), provenance.base_url(request))
+    own = (origin_of(f"{origin.partition(':')[0]}://{host}"), forwarding.base_url(request))
     return bool(origin) and origin in own

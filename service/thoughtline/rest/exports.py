@@ -4,11 +4,11 @@ import msgspec
 
 from thoughtline import exports
 from thoughtline.exports.json import Export, Json
+from thoughtline.http.reply import Download, Reply
+from thoughtline.http.request import Request
+from thoughtline.http.route import Access, Route
+from thoughtline.rest.sessions import path_address
 from thoughtline.tools import reading
-from thoughtline.web.reply import Download, Reply
-from thoughtline.web.request import Request
-from thoughtline.web.rest import path_address
-from thoughtline.web.route import Access, Route
 
 
 class ExportQuery(msgspec.Struct):

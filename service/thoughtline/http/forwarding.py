@@ -4,7 +4,7 @@ import ipaddress
 from functools import lru_cache
 
 from thoughtline.access.site import host_of, is_loopback, origin_of, parse_address
-from thoughtline.web.request import Request
+from thoughtline.http.request import Request
 
 _FORWARDING = frozenset(
     {b"forwarded", b"via", b"x-real-ip", b"x-client-ip", b"true-client-ip", b"cf-connecting-ip"}

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 import msgspec
 
 from thoughtline.errors import Code, Failure
+from thoughtline.http.request import Request
+from thoughtline.http.route import Access, Route
+from thoughtline.rest.sessions import once
 from thoughtline.store.memories.memories import Scope
 from thoughtline.tools.memory import Shown, no_such_memory
 from thoughtline.tools.paging import DEFAULT_LIMIT, Cursor, Limit, Page, position
-from thoughtline.web.request import Request
-from thoughtline.web.rest import once
-from thoughtline.web.route import Access, Route
 
 
 class PageQuery(msgspec.Struct):

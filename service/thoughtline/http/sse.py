@@ -10,11 +10,11 @@ from starlette.types import Send
 
 from thoughtline.access.gate import Gate
 from thoughtline.errors import Code, Failure
+from thoughtline.http import reply
+from thoughtline.http.reply import Headers, Reply, encode
+from thoughtline.http.request import Request
 from thoughtline.monitoring.tally import tally
 from thoughtline.store.feed.fanout import Delivery
-from thoughtline.web import reply
-from thoughtline.web.reply import Headers, Reply, encode
-from thoughtline.web.request import Request
 
 HEADERS: Headers = (
     (b"content-type", b"text/event-stream"),

@@ -19,7 +19,7 @@ from uvicorn import Config
 from uvicorn.server import ServerState
 
 from thoughtline.errors import Code, Failure
-from thoughtline.web.reply import Headers, refusal
+from thoughtline.http.reply import Headers, refusal
 
 MAX_HEAD_BYTES = 64 * 2**10
 BUFFER_BYTES = 64 * 2**10

@@ -1,1 +1,0 @@
-"""HTTP: the REST routes, the event streams, and what every route shares."""
