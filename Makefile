@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUNNABLE := .venv/runnable
 READY := .venv/ready
-STORE_TESTS := tests/store tests/thinking tests/web/test_streams.py tests/faults/test_feed.py tests/faults/test_damage.py \
-  tests/faults/test_outages.py::test_a_full_redis_refuses_writes_clearly_and_still_reads_and_deletes
+STORE_TESTS := tests/store/sessions tests/store/feed tests/store/test_damage.py tests/thinking tests/rest/test_streams.py \
+  tests/store/redis/test_outages.py::test_a_full_redis_refuses_writes_clearly_and_still_reads_and_deletes
 
 # Some containers set this, and each of the many processes that the tests start would then compile its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE

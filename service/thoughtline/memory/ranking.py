@@ -9,7 +9,7 @@ from thoughtline.memory.index import Floats, Index, Rows
 from thoughtline.memory.record import Hit, Query
 from thoughtline.memory.signals import Timeline, gather
 
-# In the order of `Signals`, and close to what `python -m benchmarks.quality.recall_weights` fits. Beside meaning, words get a
+# In the order of `Signals`, and close to what `benchmarks.quality.recall_weights` fits. Beside meaning, words get a
 # little more, so that an exact identifier passes the threshold by itself.
 WITH_MEANING = np.array([4, 1.5, 2.5, 5, 2, -2.5, 5, 10])
 BY_WORDS = np.array([5, 3.5, 2.5, 5.5, 3, -1.5, 0, 0])

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tests.faults.formats import make
 from tests.harness.api import Api
 from tests.harness.servers import Node, Redis
+from tests.store.formats import make
 from thoughtline.store.schema import FORMAT
 
 

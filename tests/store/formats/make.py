@@ -1,6 +1,6 @@
 """Records a store of today's format, plain and encrypted, with what the service answered about it.
 
-When `keys.FORMAT` rises, run `python -m tests.faults.formats.make`. Never record an existing format again: its files
+When `keys.FORMAT` rises, run `python -m tests.store.formats.make`. Never record an existing format again: its files
 stand for the stores that users have.
 """
 
