@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from thoughtline.reasoning.finding import excerpt
+
 # A longer run of text is data rather than a sentence. The cap also bounds the work between two pauses of an analysis.
 SENTENCE_LENGTH = 2000
 
@@ -23,6 +25,12 @@ def sentences(text: str) -> Iterator[str]:
             for part in [sentence] if len(sentence) <= SENTENCE_LENGTH else sentence.split(", "):
                 if len(part) <= SENTENCE_LENGTH and (part := part.strip()):
                     yield part
+
+
+def shortened(text: str, length: int) -> str:
+    """`text` in at most `length` characters. If it is longer, it is cut between words and ends in "…"."""
+    text = text.strip()
+    return text if len(text) <= length else f"{excerpt(text, length - 1).rstrip()}…"
 
 
 def vocabulary(words: str) -> frozenset[str]:
