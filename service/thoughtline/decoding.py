@@ -2,7 +2,7 @@
 
 A struct's annotations say what each field takes. `Meta(extra=…)` can add:
 
-- `read`: a function that reads the raw value instead, and raises `Refusal`;
+- `read`: a function that reads the raw value instead, and raises `BadValue`;
 - `split`: on a list's item, a function that cuts one plain text into items;
 - `blank`: the value for a field that was sent as "", "null" or "none", where that differs from leaving it out;
 - `verbatim`: the field is free text, in which those words mean themselves.
@@ -44,7 +44,7 @@ _JSON_TYPES: dict[type[inspect.Type], str] = {
 }
 
 
-class Refusal(Exception):
+class BadValue(Exception):
     """A value cannot be read. The text completes a sentence that starts with the field's name."""
 
     def __init__(self, text: str, code: Code = Code.INVALID_INPUT) -> None:
@@ -53,7 +53,7 @@ class Refusal(Exception):
 
 
 class _Faults(Exception):
-    def __init__(self, faults: list[tuple[FieldPath, Refusal, str]]) -> None:
+    def __init__(self, faults: list[tuple[FieldPath, BadValue, str]]) -> None:
         self.faults = faults
 
 
@@ -95,11 +95,11 @@ def decode(kind: type[S], value: Any) -> S:
             pass
     try:
         return reader(kind)({} if value is None else value)  # type: ignore[no-any-return]
-    except Refusal as refusal:
-        raise Failure(refusal.code, f"The arguments {refusal.text}") from None
+    except BadValue as bad:
+        raise Failure(bad.code, f"The arguments {bad.text}") from None
     except _Faults as error:
         faults = error.faults[:MAX_PROBLEMS]
-        problems = [Problem(path, _sentence(path, refusal.text), expected) for path, refusal, expected in faults]
+        problems = [Problem(path, _sentence(path, bad.text), expected) for path, bad, expected in faults]
         raise Failure.of(problems, faults[0][1].code) from None
 
 
@@ -153,7 +153,7 @@ def reader(kind: type[msgspec.Struct]) -> Reader:
 
     def read_struct(raw: Any) -> Any:
         values: dict[str, Any] = {}
-        faults: list[tuple[FieldPath, Refusal, str]] = []
+        faults: list[tuple[FieldPath, BadValue, str]] = []
         for key, value in (raw if type(raw) is dict else read_object(raw)).items():
             known = published.get(key) or respelled.get(key.translate(_SEPARATORS).lower())
             if known is None or value is None:
@@ -166,15 +166,15 @@ def reader(kind: type[msgspec.Struct]) -> Reader:
             try:
                 value = read(value)
                 if attribute in values and values[attribute] not in (value, field.extra.get("blank")):
-                    raise Refusal("was sent twice, in different spellings and with different values: send it once")
+                    raise BadValue("was sent twice, in different spellings and with different values: send it once")
                 values[attribute] = value
-            except (Refusal, _Faults) as error:
+            except (BadValue, _Faults) as error:
                 faults += _faults_under(field.name, field.type, error)
                 values[attribute] = None
         for field in required:
             if field.attribute not in values:
                 expected = json_type(field.type)
-                faults.append(((field.name,), Refusal(f"is required: send it as a JSON {expected}"), expected))
+                faults.append(((field.name,), BadValue(f"is required: send it as a JSON {expected}"), expected))
         if faults:
             raise _Faults(faults)
         return kind(**values)
@@ -230,7 +230,7 @@ def _read_flag(value: Any) -> bool:
     try:
         return _FLAGS[value.strip().lower() if type(value) is str else value]
     except (KeyError, TypeError):
-        raise Refusal("must be true or false") from None
+        raise BadValue("must be true or false") from None
 
 
 def _count_reader(least: int, most: int) -> Reader:
@@ -243,7 +243,7 @@ def _count_reader(least: int, most: int) -> Reader:
         if type(value) is int and least <= value <= most:
             return value
         bounded = most < MAX_COUNT or (type(value) is int and value > most)
-        raise Refusal(f"must be a whole number from {least} {f'to {most}' if bounded else 'up'}")
+        raise BadValue(f"must be a whole number from {least} {f'to {most}' if bounded else 'up'}")
 
     return read_count
 
@@ -256,7 +256,7 @@ def _number_reader(least: float, most: float) -> Reader:
             number = math.nan
         if type(value) is not bool and math.isfinite(number) and least <= number <= most:
             return number
-        raise Refusal(f"must be a number from {least:g} {f'to {most:g}' if most < math.inf else 'up'}")
+        raise BadValue(f"must be a number from {least:g} {f'to {most:g}' if most < math.inf else 'up'}")
 
     return read_number
 
@@ -266,10 +266,10 @@ def _label_reader(longest: int | None) -> Reader:
         if type(value) is int or (type(value) is float and value.is_integer()):
             value = str(int(value))
         if type(value) is not str:
-            raise Refusal("must be a string")
+            raise BadValue("must be a string")
         label = value.strip()
         if longest and len(label) > longest:
-            raise Refusal(f"must have at most {longest} characters")
+            raise BadValue(f"must have at most {longest} characters")
         return label
 
     return read_label
@@ -279,7 +279,7 @@ def _choice_reader(choices: list[str]) -> Reader:
     def read_choice(value: Any) -> str:
         if type(value) is str and (choice := value.strip().lower()) in choices:
             return choice
-        raise Refusal(f"must be one of {', '.join(choices)}")
+        raise BadValue(f"must be one of {', '.join(choices)}")
 
     return read_choice
 
@@ -295,12 +295,12 @@ def _list_reader(kind: inspect.ListType | inspect.VarTupleType) -> Reader:
             else:
                 value = extra["split"](value) if type(value) is str and "split" in extra else [value]
         if kind.max_length and len(value) > kind.max_length:
-            raise Refusal(f"must have at most {kind.max_length} items", Code.TOO_LARGE)
+            raise BadValue(f"must have at most {kind.max_length} items", Code.TOO_LARGE)
         items, faults = [], []
         for index, item in enumerate(value):
             try:
                 items.append(read_item(item))
-            except (Refusal, _Faults) as error:
+            except (BadValue, _Faults) as error:
                 faults += _faults_under(index, item_type, error)
         if faults:
             raise _Faults(faults)
@@ -313,15 +313,15 @@ def read_object(value: Any) -> dict[str, Any]:
     while type(value) is str:
         value = {} if is_absent(value) else _parse_string(value)
     if type(value) is not dict:
-        raise Refusal("must be a JSON object")
+        raise BadValue("must be a JSON object")
     return value
 
 
 def _read_text(value: Any) -> str:
     if type(value) is not str:
-        raise Refusal("must be a string")
+        raise BadValue("must be a string")
     if not value or value.isspace():
-        raise Refusal("cannot be empty")
+        raise BadValue("cannot be empty")
     return value
 
 
@@ -334,11 +334,11 @@ def _parse_string(value: Any) -> Any:
 
 
 def _faults_under(
-    name: str | int, kind: inspect.Type, error: Refusal | _Faults
-) -> list[tuple[FieldPath, Refusal, str]]:
-    if isinstance(error, Refusal):
+    name: str | int, kind: inspect.Type, error: BadValue | _Faults
+) -> list[tuple[FieldPath, BadValue, str]]:
+    if isinstance(error, BadValue):
         return [((name,), error, json_type(kind))]
-    return [((name, *path), refusal, expected) for path, refusal, expected in error.faults]
+    return [((name, *path), bad, expected) for path, bad, expected in error.faults]
 
 
 def _sentence(path: FieldPath, text: str) -> str:

@@ -14,7 +14,7 @@ from thoughtline.store.feed.fanout import Feed
 from thoughtline.store.idempotency.receipts import Receipts
 from thoughtline.store.mcp.connections import Connections
 from thoughtline.store.memories.memories import Memories
-from thoughtline.store.redis.pubsub import Bell
+from thoughtline.store.redis.pubsub import PubSub
 from thoughtline.store.sessions.catalog import Catalog
 from thoughtline.store.sessions.history import History
 from thoughtline.store.sessions.search import Search
@@ -41,9 +41,9 @@ class Service:
         self.memories = Memories(self.store, self.sessions.writer)
         self.recall = Recall(self.memories, settings)
         self.receipts = Receipts(self.store)
-        self.bell = Bell(self.store.link)
-        self.connections = Connections(self.store, self.bell)
-        self.feed = Feed(Backlog(self.store, self.catalog), self.bell)
+        self.pubsub = PubSub(self.store.redis)
+        self.connections = Connections(self.store, self.pubsub)
+        self.feed = Feed(Backlog(self.store, self.catalog), self.pubsub)
         self.turns = Turns()
 
     async def keep_up(self) -> None:
@@ -65,7 +65,7 @@ class Service:
 
     async def close(self) -> None:
         await self.recall.close()
-        await self.bell.close()
+        await self.pubsub.close()
         await self.store.close()
 
     async def __aenter__(self) -> Self:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from thoughtline.access.grant import Grant, is_name
 from thoughtline.access.recent import Recent
 from thoughtline.settings import misconfigured
-from thoughtline.store.access.api_keys import KeyRecord, Keyring
+from thoughtline.store.access.api_keys import KeyRecord, StoredKeys
 from thoughtline.store.store import Store
 
 MIN_CHARACTERS = 16
@@ -30,7 +30,7 @@ def mint(tenant: str, name: str | None, expires: datetime | None, read_only: boo
 class ApiKeys:
     def __init__(self, store: Store, fresh_seconds: float) -> None:
         self._vault = store.vault
-        self._stored = Recent(Keyring(store).find, fresh_seconds)
+        self._stored = Recent(StoredKeys(store).find, fresh_seconds)
         self._given = _parse(store.settings.api_keys)
 
     async def check(self, key: bytes) -> Grant | None:

@@ -14,7 +14,7 @@ from thoughtline.caller import DEFAULT_TENANT, Identity
 from thoughtline.errors import Code, Failure
 from thoughtline.settings import Settings, misconfigured
 from thoughtline.store.access import rate_limits
-from thoughtline.store.access.api_keys import Keyring
+from thoughtline.store.access.api_keys import StoredKeys
 from thoughtline.store.access.tenants import Tenants
 from thoughtline.store.store import Store
 
@@ -137,7 +137,7 @@ class Gate:
     async def _check_anonymous(self, tenant: str) -> Admitted | None:
         if not self._settings.allow_anonymous:
             # Closed is for good, so that a Redis that loses its data does not open the door.
-            self._is_closed = self._is_closed or await Keyring(self._store).is_closed()
+            self._is_closed = self._is_closed or await StoredKeys(self._store).is_closed()
             if self._is_closed:
                 return None
         return await self._admitted(Grant(tenant, ANONYMOUS))

@@ -38,10 +38,10 @@ class _Lease(msgspec.Struct, eq=False):
 
 
 class Meter:
-    def __init__(self, store: Store, place: Callable[[str], str], seconds: int, rule: str) -> None:
-        """`place` gives the Redis key of whoever is counted. `rule` is the refusal, with `{}` for the limit."""
+    def __init__(self, store: Store, key_of: Callable[[str], str], seconds: int, rule: str) -> None:
+        """`key_of` gives the Redis key of whoever is counted. `rule` is the refusal, with `{}` for the limit."""
         self._store = store
-        self._place = place
+        self._key_of = key_of
         self._seconds = seconds
         self._rule = rule
         self._leases: Cache[str, _Lease] = Cache(ENTRIES)
@@ -80,7 +80,7 @@ class Meter:
         # Blocks grow with use, so that a tenant who sends little is charged for no more than it sent.
         wanted = max(1, lease.waiting, min(lease.leased // 4, lease.limit // BLOCKS))
         granted, seconds = await rate_limits.lease(
-            self._store, self._place(lease.who), lease.limit, self._seconds, wanted
+            self._store, self._key_of(lease.who), lease.limit, self._seconds, wanted
         )
         now = time.monotonic()
         lease.ends = now + seconds

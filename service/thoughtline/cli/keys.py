@@ -12,7 +12,7 @@ from thoughtline.caller import DEFAULT_TENANT
 from thoughtline.cli import terms
 from thoughtline.cli.running import run
 from thoughtline.service import Service
-from thoughtline.store.access.api_keys import KeyRecord, Keyring
+from thoughtline.store.access.api_keys import KeyRecord, StoredKeys
 
 
 @click.group()
@@ -31,7 +31,7 @@ def create(tenant: str, name: str | None, expires: datetime | None, read_only: b
     key, record = api_keys.mint(checked_name(tenant), name, expires, read_only)
 
     async def add(service: Service) -> None:
-        keyring = Keyring(service.store)
+        keyring = StoredKeys(service.store)
         if not await keyring.is_closed():
             await keyring.close()
             await asyncio.sleep(FRESH_SECONDS)  # Until no worker goes by what it read before.
@@ -47,7 +47,7 @@ def create(tenant: str, name: str | None, expires: datetime | None, read_only: b
 @click.option("--tenant", help="Only this tenant's keys.")
 def list_keys(tenant: str | None) -> None:
     """List the stored keys. Those in THOUGHTLINE_API_KEYS are not among them."""
-    records = run(lambda service: Keyring(service.store).all())
+    records = run(lambda service: StoredKeys(service.store).all())
     rows = [_row(record) for record in records if tenant in (None, record.tenant)]
     terms.print_table(("ID", "TENANT", "NAME", "ACCESS", "CREATED", "EXPIRES"), rows)
 
@@ -57,7 +57,7 @@ def list_keys(tenant: str | None) -> None:
 def revoke(id: str) -> None:
     """Revoke a key by its ID. Within 5 seconds it stops working on every node, and its streams and tickets end."""
     id = id.removeprefix("tlk_").partition("_")[0]  # A whole key will do too.
-    if not run(lambda service: Keyring(service.store).remove(id)):
+    if not run(lambda service: StoredKeys(service.store).remove(id)):
         raise click.ClickException("There is no key with this id. `thoughtline keys list` shows them.")
     click.echo(f"Revoked the key {id}.", err=True)
 

@@ -7,7 +7,7 @@ from thoughtline.cli.running import run
 from thoughtline.cli.terms import counted
 from thoughtline.service import Service
 from thoughtline.settings import misconfigured
-from thoughtline.store.admin.reencryption import Resealer
+from thoughtline.store.admin.reencryption import Reencryption
 
 MAX_SWEEPS = 4
 
@@ -25,20 +25,20 @@ def reencrypt() -> None:
 async def _reencrypt(service: Service) -> int:
     if not service.store.vault.encrypts:
         raise misconfigured("Set THOUGHTLINE_ENCRYPTION_KEYS: the new key first, then those that are in use.")
-    resealer, total = Resealer(service.store, service.memories), 0
+    reencryption, total = Reencryption(service.store, service.memories), 0
     with progress("Encrypting values") as advance:
         # Only a sweep that finds nothing to do shows that nothing was written behind the one before it.
         for _ in range(MAX_SWEEPS):
             before = total
-            async for count in resealer.sweep():
+            async for count in reencryption.sweep():
                 total += count
                 advance(count)
             if total == before:
                 break
         else:
             raise misconfigured("A node still writes with another key. Give each the same THOUGHTLINE_ENCRYPTION_KEYS.")
-    if resealer.damaged:
-        ids = " ".join(sorted(resealer.damaged))
+    if reencryption.damaged:
+        ids = " ".join(sorted(reencryption.damaged))
         raise click.ClickException(f"These sessions are damaged. Delete them, and run this again: {ids}")
-    await resealer.finish()
+    await reencryption.finish()
     return total

@@ -10,7 +10,7 @@ import uvicorn
 
 from thoughtline.access.site import is_loopback
 from thoughtline.app import App, open_if_there
-from thoughtline.http.protocol import Connection
+from thoughtline.http.protocol import HttpProtocol
 from thoughtline.monitoring import exporter, logs
 from thoughtline.service import Service
 from thoughtline.settings import Settings, load
@@ -45,7 +45,7 @@ def serve(host: str | None, port: str | None, workers: int) -> None:
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            http=Connection,
+            http=HttpProtocol,
             ws="none",
             lifespan="on",
             timeout_keep_alive=75,  # Longer than a load balancer's, so that it never reuses a connection as it closes.

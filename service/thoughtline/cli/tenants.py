@@ -14,7 +14,7 @@ from thoughtline.decoding import decode, is_absent
 from thoughtline.errors import Failure
 from thoughtline.service import Service
 from thoughtline.settings import Limits, variables
-from thoughtline.store.access.api_keys import Keyring
+from thoughtline.store.access.api_keys import StoredKeys
 from thoughtline.store.access.tenants import Tenants
 from thoughtline.store.admin.erasure import Erasure
 
@@ -37,7 +37,7 @@ def list_tenants() -> None:
 
     async def rows(service: Service) -> list[tuple[object, ...]]:
         stored = Tenants(service.store)
-        holders = Counter(record.tenant for record in await Keyring(service.store).all())
+        holders = Counter(record.tenant for record in await StoredKeys(service.store).all())
         found: list[tuple[object, ...]] = []
         for name in sorted(await stored.names() | set(holders)):
             use, own = await stored.use(name), await stored.overrides(name)
@@ -82,7 +82,7 @@ def delete(name: str, yes: bool) -> None:
         click.confirm(f"Erase {name} and all that it has stored?", abort=True, err=True)
 
     async def erase(service: Service) -> str:
-        keyring, stored = Keyring(service.store), Tenants(service.store)
+        keyring, stored = StoredKeys(service.store), Tenants(service.store)
         ids = [record.id for record in await keyring.all() if record.tenant == name]
         use = await stored.use(name)
         if not (ids or any(use) or name in await stored.names()):

@@ -31,7 +31,7 @@ class Endpoint:
 
     async def serve(self, request: Request, send: Send) -> None:
         request.scope["route_path"] = self._path
-        exchange = self._observer.begin(request.scope, self._path)
+        observation = self._observer.begin(request.scope, self._path)
         route = self._routes.get(request.scope["method"])
         try:
             try:
@@ -52,13 +52,13 @@ class Endpoint:
             record_failure(INTERNAL)
             log.exception("A request failed")
             reply = _error(500, INTERNAL, "The service failed. Its log has the cause.")
-        self._observer.end(exchange, reply.status, request.reply_headers)
+        self._observer.end(observation, reply.status, request.reply_headers)
         try:
             await reply.deliver(request, send)
         except Exception as error:
             # The server breaks off an answer that is left unfinished. Raised again, the message would reach its log.
             record_failure(error.code if isinstance(error, Failure) else INTERNAL)
-            log.exception("An answer broke off", extra={"fields": {"request_id": exchange.request_id()}})
+            log.exception("An answer broke off", extra={"fields": {"request_id": observation.request_id()}})
 
     def _no_route(self, request: Request) -> Reply:
         if not self._routes:

@@ -33,7 +33,7 @@ _CHUNKED: Headers = ((b"transfer-encoding", b"chunked"),)
 _join_header = b": ".join
 
 
-class Connection(asyncio.Protocol):
+class HttpProtocol(asyncio.Protocol):
     def __init__(self, config: Config, server_state: ServerState, **_: object) -> None:
         self._app: Any = config.loaded_app
         self._keep_alive_seconds = config.timeout_keep_alive
@@ -273,7 +273,7 @@ class Exchange:
         "scope",
     )
 
-    def __init__(self, connection: Connection, scope: Scope, keeps_alive: bool) -> None:
+    def __init__(self, connection: HttpProtocol, scope: Scope, keeps_alive: bool) -> None:
         self.scope = scope
         self.body = b""
         self.keeps_alive = keeps_alive

@@ -22,7 +22,7 @@ async def of_listen(request: Request, id: Id, watched: dict[str, EventId]) -> As
 
 
 class ConnectionStream:
-    """A connection's messages, until it ends. An event's id is a place in the feed, so it resumes on any node.
+    """A connection's messages, until it ends. An event's id is a cursor in the feed, so it resumes on any node.
 
     A stream with a `token` is that of HTTP+SSE: it also relays answers, and its ids start with the token.
     """

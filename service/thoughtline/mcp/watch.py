@@ -30,7 +30,7 @@ class Watch:
         self._task: asyncio.Task[None] | None = None
 
     def follow(self, watched: Mapping[str, EventId]) -> None:
-        """From now on follows these URIs, each from the place in the feed where it was subscribed to."""
+        """From now on follows these URIs, each from the cursor in the feed where it was subscribed to."""
         if watched.keys() == self._since.keys():
             return
         self._since = {uri: self._since.get(uri) or max(since, self._resumed) for uri, since in watched.items()}
@@ -65,7 +65,7 @@ class Watch:
         since, digest = self._since, self._service.sessions.digest
         topics = {uri: digest(self._tenant, at) or at.text for uri in since if (at := address_of(uri))}
         tip = await self._service.feed.backlog.tip(self._tenant)
-        for uri in [uri for uri, place in since.items() if place > tip]:  # As after a failover that lost writes.
+        for uri in [uri for uri, cursor in since.items() if cursor > tip]:  # As after a failover that lost writes.
             since[uri] = self.cursor = tip
             self._mark(uri)
         only = next(iter(topics.values())) if len(topics) == 1 else None

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from thoughtline.monitoring.exchange import current
+from thoughtline.monitoring.observation import current
 
 # Other libraries quote their input in messages, as the MCP SDK does when it refuses a request.
 _QUOTABLE = ("thoughtline", "uvicorn.error", "opentelemetry", "huggingface_hub")
@@ -34,10 +34,10 @@ class JsonFormatter(logging.Formatter):
             **getattr(record, "fields", {}),
         }
         # A background task inherits the context of the request that started it, and outlives that request.
-        if (exchange := current.get()) and not exchange.ended:
-            line["request_id"] = exchange.request_id()
-            if exchange.trace_id:
-                line["trace_id"] = exchange.trace_id
+        if (observation := current.get()) and not observation.ended:
+            line["request_id"] = observation.request_id()
+            if observation.trace_id:
+                line["trace_id"] = observation.trace_id
         if record.exc_info and (error := record.exc_info[1]):
             line["exceptions"] = _describe(error)
         return msgspec.json.encode(line).decode()

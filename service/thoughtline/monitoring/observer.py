@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from starlette.types import Scope
 
-from thoughtline.monitoring.exchange import METHODS, PROBES, Exchange, current
+from thoughtline.monitoring.observation import METHODS, PROBES, Observation, current
 from thoughtline.monitoring.tally import SERVER_FAULTS, tally
 from thoughtline.settings import Settings
 
@@ -23,40 +23,42 @@ class Observer:
         self._logs_all = settings.access_log
         self._tracer = _tracer()
 
-    def begin(self, scope: Scope, route: str) -> Exchange:
-        exchange = Exchange(scope, route, scope["method"] if scope["method"] in METHODS else "other", perf_counter())
-        current.set(exchange)
+    def begin(self, scope: Scope, route: str) -> Observation:
+        observation = Observation(
+            scope, route, scope["method"] if scope["method"] in METHODS else "other", perf_counter()
+        )
+        current.set(observation)
         if self._tracer and route not in PROBES:
-            self._tracer.begin(exchange)
-        return exchange
+            self._tracer.begin(observation)
+        return observation
 
-    def end(self, exchange: Exchange, status: int, reply_headers: list[tuple[bytes, bytes]]) -> None:
-        seconds = perf_counter() - exchange.started
+    def end(self, observation: Observation, status: int, reply_headers: list[tuple[bytes, bytes]]) -> None:
+        seconds = perf_counter() - observation.started
         if self._counts:
-            tally.requests[exchange.route, exchange.method, status].add(seconds)
+            tally.requests[observation.route, observation.method, status].add(seconds)
         # MCP reports a failed tool call with 200, so the status alone does not tell.
-        is_fault = status >= 500 or exchange.failure in SERVER_FAULTS
+        is_fault = status >= 500 or observation.failure in SERVER_FAULTS
         if self._logs_all or is_fault:
-            _log_answer(exchange, status, seconds, is_fault)
+            _log_answer(observation, status, seconds, is_fault)
         if self._tracer:
-            self._tracer.end(exchange, status, is_fault)
-        if self._logs_all or exchange.id:
-            reply_headers.append((b"x-request-id", exchange.request_id().encode()))
-        exchange.ended = True
+            self._tracer.end(observation, status, is_fault)
+        if self._logs_all or observation.id:
+            reply_headers.append((b"x-request-id", observation.request_id().encode()))
+        observation.ended = True
 
     async def close(self) -> None:
         if self._tracer:
             await self._tracer.close()
 
 
-def _log_answer(exchange: Exchange, status: int, seconds: float, is_fault: bool) -> None:
+def _log_answer(observation: Observation, status: int, seconds: float, is_fault: bool) -> None:
     fields = {
-        "request_id": exchange.request_id(),
-        "method": exchange.method,
-        "route": exchange.route,
+        "request_id": observation.request_id(),
+        "method": observation.method,
+        "route": observation.route,
         "status": status,
-        "tool": exchange.tool,
-        "code": exchange.failure,
+        "tool": observation.tool,
+        "code": observation.failure,
         "duration_ms": round(seconds * 1000, 3),
     }
     log.log(logging.WARNING if is_fault else logging.INFO, "Answered", extra={"fields": fields})

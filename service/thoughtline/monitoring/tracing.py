@@ -11,7 +11,7 @@ from opentelemetry.trace import Span, SpanKind, StatusCode, format_trace_id
 from starlette.datastructures import Headers
 
 from thoughtline import __version__
-from thoughtline.monitoring.exchange import Exchange
+from thoughtline.monitoring.observation import Observation
 
 
 class Tracer:
@@ -22,22 +22,24 @@ class Tracer:
         self._provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
         self._tracer = self._provider.get_tracer("thoughtline", __version__)
 
-    def begin(self, exchange: Exchange) -> None:
-        parent = propagate.extract(Headers(scope=exchange.scope))
-        span = exchange.span = self._tracer.start_span(f"{exchange.method} {exchange.route}", parent, SpanKind.SERVER)
-        exchange.trace_id = format_trace_id(span.get_span_context().trace_id)
+    def begin(self, observation: Observation) -> None:
+        parent = propagate.extract(Headers(scope=observation.scope))
+        span = observation.span = self._tracer.start_span(
+            f"{observation.method} {observation.route}", parent, SpanKind.SERVER
+        )
+        observation.trace_id = format_trace_id(span.get_span_context().trace_id)
 
-    def end(self, exchange: Exchange, status: int, is_fault: bool) -> None:
-        span: Span | None = exchange.span
+    def end(self, observation: Observation, status: int, is_fault: bool) -> None:
+        span: Span | None = observation.span
         if span is None:
             return
         attributes: dict[str, str | int | None] = {
-            "http.request.method": exchange.method,
-            "http.route": exchange.route,
+            "http.request.method": observation.method,
+            "http.route": observation.route,
             "http.response.status_code": status,
-            "gen_ai.tool.name": exchange.tool,
-            "error.type": exchange.failure,
-            "thoughtline.request_id": exchange.request_id(),
+            "gen_ai.tool.name": observation.tool,
+            "error.type": observation.failure,
+            "thoughtline.request_id": observation.request_id(),
         }
         span.set_attributes({name: value for name, value in attributes.items() if value})
         if is_fault:

@@ -95,7 +95,7 @@ async def thoughts(request: Request) -> Reply:
 
 
 class _Reader:
-    """A subscriber's place in one session. An id is a step, the time of that step, and whether `done` followed it."""
+    """A subscriber's cursor in one session. An id is a step, the time of that step, and whether `done` followed it."""
 
     def __init__(self, service: Service, tenant: str, session_id: str, last: str | None, follow: bool) -> None:
         self._service = service
@@ -103,23 +103,23 @@ class _Reader:
         self._id = session_id
         self._follow = follow
         self._done = bool(last and last.endswith("-done"))
-        self._place = (EventId.parse(last.removesuffix("-done")) or NOWHERE) if last else START
+        self._cursor = (EventId.parse(last.removesuffix("-done")) or NOWHERE) if last else START
 
     @property
     def is_finished(self) -> bool:
         return self._done and not self._follow
 
     async def is_at_end(self, session: Session) -> bool:
-        return self._place.position == session.head.steps and await self._is_in(session)
+        return self._cursor.position == session.head.steps and await self._is_in(session)
 
     async def frames(self) -> AsyncGenerator[bytes, None]:
         async with self._service.feed.subscribe(self._tenant, topic=self._id, with_text=True) as subscription:
             yield sse.retry()
             while session := await self._service.sessions.load(self._tenant, Address("id", self._id)):
                 if not await self._is_in(session):
-                    self._place, self._done = START, False
+                    self._cursor, self._done = START, False
                     yield sse.frame(RESET, START)
-                async for entries in self._service.history.entries(session, skip=self._place.position):
+                async for entries in self._service.history.entries(session, skip=self._cursor.position):
                     yield b"".join([self._advance(*_thought_frame(entry)) for entry in entries])
                 if session.head.completed:
                     yield self._finish()
@@ -131,7 +131,7 @@ class _Reader:
                     yield chunk
                 else:
                     return
-            yield sse.frame({"event": "sessionDeleted", "sessionId": self._id}, self._place)
+            yield sse.frame({"event": "sessionDeleted", "sessionId": self._id}, self._cursor)
 
     def _live(self, delivery: Delivery) -> bytes | None:
         """The frames for a delivery, or `None` if the session must be read again."""
@@ -144,41 +144,41 @@ class _Reader:
             return None
         chunks = []
         for event, each in zip(delivery.events, rendered, strict=True):
-            if each and event.step > self._place.position:
+            if each and event.step > self._cursor.position:
                 chunks.append(self._advance(*each))
-            elif each and event.step == self._place.position and each[0] != self._place:
+            elif each and event.step == self._cursor.position and each[0] != self._cursor:
                 return None  # What was read ahead of the feed has been rewritten by a failover.
-            elif event.kind == "sessionCompleted" and event.step == self._place.position:
+            elif event.kind == "sessionCompleted" and event.step == self._cursor.position:
                 chunks.append(self._finish())
                 if self.is_finished:
                     break
         return b"".join(chunks) or sse.heartbeat()
 
-    def _advance(self, place: EventId, frame: bytes) -> bytes:
-        self._place, self._done = place, False
+    def _advance(self, cursor: EventId, frame: bytes) -> bytes:
+        self._cursor, self._done = cursor, False
         return frame
 
     def _finish(self) -> bytes:
         was_done, self._done = self._done, True
-        return b"" if was_done else sse.frame({"done": True}, f"{self._place}-done")
+        return b"" if was_done else sse.frame({"done": True}, f"{self._cursor}-done")
 
     async def _is_in(self, session: Session) -> bool:
         """Whether the subscriber's last thought is still in the session's history, which a failover can rewrite."""
-        step = self._place.position
+        step = self._cursor.position
         if not 1 <= step <= session.head.steps:
-            return self._place == START
+            return self._cursor == START
         (entry,) = await self._service.history.at(session, [step])
-        return _place_of(entry) == self._place
+        return _cursor_of(entry) == self._cursor
 
 
-def _place_of(entry: Entry) -> EventId:
+def _cursor_of(entry: Entry) -> EventId:
     return EventId(entry.step, f"{(entry.created_at - _EPOCH) // timedelta(microseconds=1):x}")
 
 
 def _thought_frame(entry: Entry) -> tuple[EventId, bytes]:
     data = msgspec.to_builtins(entry)
-    place = _place_of(entry)
-    return place, sse.frame({"step": entry.step, "content": data.pop("thought"), **data}, place)
+    cursor = _cursor_of(entry)
+    return cursor, sse.frame({"step": entry.step, "content": data.pop("thought"), **data}, cursor)
 
 
 def _thought_frames(delivery: Delivery) -> list[tuple[EventId, bytes] | None]:

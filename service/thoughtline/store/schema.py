@@ -76,7 +76,7 @@ class TenantKeys:
         return f"{self.prefix}receipt:{digest}"
 
     def connection(self, id: str) -> str:
-        """Hash, expiring: each watched URI's digest, to its place in the feed and the URI; on HTTP+SSE, `client`."""
+        """Hash, expiring: each watched URI's digest, to its cursor in the feed and the URI; on HTTP+SSE, `client`."""
         return f"{self.prefix}connection:{id}"
 
     def holder(self, id: str) -> str:
@@ -122,9 +122,9 @@ def by_number(branch: int, number: int) -> str:
     return f"{branch}:{number}"
 
 
-def by_place(branch: int, place: int) -> str:
+def by_position(branch: int, position: int) -> str:
     """A field of the branch index: the step that is a branch's first, second, third…"""
-    return f"{branch}#{place}"
+    return f"{branch}#{position}"
 
 
 of = lru_cache(maxsize=4096)(TenantKeys)

@@ -1,4 +1,4 @@
-"""A store as a whole: its link to Redis, its format version and its secret."""
+"""A store as a whole: its Redis client, its format version and its secret."""
 
 import asyncio
 import logging
@@ -11,7 +11,7 @@ from redis.exceptions import ResponseError
 from thoughtline.errors import Code, Failure
 from thoughtline.settings import Settings, misconfigured
 from thoughtline.store import schema
-from thoughtline.store.redis.client import Argument, Link, Script
+from thoughtline.store.redis.client import Argument, RedisClient, Script
 from thoughtline.store.redis.url import Server
 from thoughtline.store.vault import Vault, damaged, is_encrypted
 
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class Store:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.link = Link(settings)
+        self.redis = RedisClient(settings)
         self.vault = Vault(settings.encryption_keys)
         self.is_open = False
         self._secret = os.urandom(32)
@@ -39,13 +39,13 @@ class Store:
 
     async def verify(self) -> None:
         """Checks the server and the format, and reads the secret. An empty Redis gets ours, so we outlive a flush."""
-        await self.link.locate()
+        await self.redis.locate()
         if not self.is_open or time.monotonic() > self._inspected_at + INSPECT_SECONDS:
             await self._inspect()
-        version, sealed, closed = await self.link.call("HMGET", schema.STORE, "format", "secret", "closed")
+        version, sealed, closed = await self.redis.call("HMGET", schema.STORE, "format", "secret", "closed")
         if version is None or sealed is None:
             offered = self.vault.seal(self._secret, schema.STORE)
-            version, sealed = await self.link.run(_OPEN, [schema.STORE], [schema.FORMAT, offered], durable=True)
+            version, sealed = await self.redis.run(_OPEN, [schema.STORE], [schema.FORMAT, offered], durable=True)
         self.is_open = False  # It stays so if the format is newer, or the secret is under a key that we lack.
         check_format(version)
         self._secret = self.vault.open(sealed, schema.STORE)
@@ -57,16 +57,16 @@ class Store:
         if not closed and (self.settings.api_keys or self.settings.oidc_issuer):
             marks += ("closed", 1)
         if marks:
-            await self.link.call("HSET", schema.STORE, *marks, durable=True)
+            await self.redis.call("HSET", schema.STORE, *marks, durable=True)
         self.is_open = True
 
     async def info(self, section: str) -> list[dict[str, str]]:
         """A section of `INFO`, from each primary."""
-        await self.link.locate()
-        return [await self.info_of(server, section) for server in self.link.topology.primaries()]
+        await self.redis.locate()
+        return [await self.info_of(server, section) for server in self.redis.topology.primaries()]
 
     async def info_of(self, server: Server, section: str) -> dict[str, str]:
-        (text,) = await self.link.pipeline(server, [("INFO", section)])
+        (text,) = await self.redis.pipeline(server, [("INFO", section)])
         return dict(line.split(":", 1) for line in text.decode().splitlines() if ":" in line)
 
     async def fullness(self) -> float:
@@ -75,13 +75,13 @@ class Store:
         return max(int(each["used_memory"]) / (int(each.get("maxmemory", 0)) or math.inf) for each in reports)
 
     async def close(self) -> None:
-        await self.link.disconnect()
+        await self.redis.disconnect()
 
     async def _inspect(self) -> None:
         """Closes the store rather than put thoughts where Redis may drop them without a word."""
         self._inspected_at = time.monotonic()
         try:
-            await asyncio.gather(*map(self._inspect_server, self.link.topology.primaries()))
+            await asyncio.gather(*map(self._inspect_server, self.redis.topology.primaries()))
         except Failure as failure:
             if failure.code is Code.MISCONFIGURED:
                 self.is_open = False
@@ -95,10 +95,10 @@ class Store:
                 if not self.is_open:
                     log.warning("Redis has no INFO command. Make sure that its maxmemory-policy is noeviction.")
             # One shard that is away must not hold up the tenants of the others. It is looked at again later.
-            elif failure.code is not Code.UNAVAILABLE or not self.link.topology.sharded:
+            elif failure.code is not Code.UNAVAILABLE or not self.redis.topology.sharded:
                 raise
         else:
-            sharded = self.link.topology.sharded
+            sharded = self.redis.topology.sharded
             if advice := kind_advice(report, sharded) or version_advice(report) or eviction_advice(report):
                 raise misconfigured(advice)
 

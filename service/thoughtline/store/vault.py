@@ -34,24 +34,24 @@ class Vault:
         mac.update(b"%b\0%b" % (purpose.encode(), text.encode() if isinstance(text, str) else text))
         return mac.hexdigest()
 
-    def seal(self, value: bytes, place: str) -> bytes:
+    def seal(self, value: bytes, key: str) -> bytes:
         if not self.encrypts:
             return _PLAIN + value
         nonce = os.urandom(_NONCE_END - _LABEL_END)
-        return self._label + nonce + self._ciphers[self._label].encrypt(nonce, value, place.encode())
+        return self._label + nonce + self._ciphers[self._label].encrypt(nonce, value, key.encode())
 
-    def open(self, sealed: bytes, place: str) -> bytes:
+    def open(self, sealed: bytes, key: str) -> bytes:
         if sealed.startswith(_PLAIN):
             return sealed[1:]
         if not sealed.startswith(_ENCRYPTED) or len(sealed) < _NONCE_END:
-            raise damaged(place)
+            raise damaged(key)
         cipher = self._ciphers.get(sealed[:_LABEL_END])
         if cipher is None:
             raise misconfigured("This data is encrypted with a key that is not in THOUGHTLINE_ENCRYPTION_KEYS. Add it.")
         try:
-            return cipher.decrypt(sealed[_LABEL_END:_NONCE_END], sealed[_NONCE_END:], place.encode())
+            return cipher.decrypt(sealed[_LABEL_END:_NONCE_END], sealed[_NONCE_END:], key.encode())
         except InvalidTag:
-            raise damaged(place) from None
+            raise damaged(key) from None
 
     def is_current(self, sealed: bytes) -> bool:
         """Whether `sealed` is as `seal` would write it now."""
@@ -62,8 +62,8 @@ def is_encrypted(sealed: bytes) -> bool:
     return sealed.startswith(_ENCRYPTED)
 
 
-def damaged(place: str) -> Failure:
-    return Failure(Code.DAMAGED, f"The data stored at {place} is damaged. Restore it from a backup, or delete it.")
+def damaged(key: str) -> Failure:
+    return Failure(Code.DAMAGED, f"The data stored at {key} is damaged. Restore it from a backup, or delete it.")
 
 
 def _cipher(text: str) -> tuple[bytes, AESGCM]:

@@ -72,7 +72,7 @@ def append(
     head: Head,
     thought: Thought,
     fingerprint: bytes,
-    place: tuple[int, str],
+    target: tuple[int, str],
     origin: Reference | None,
     revised: Reference | None,
     limits: Limits,
@@ -81,7 +81,7 @@ def append(
     """The next head, the entry to store, and warnings for the caller."""
     if head.steps >= limits.max_thoughts:
         raise _full(f"{limits.max_thoughts} thoughts (THOUGHTLINE_MAX_THOUGHTS)", "Start a new session")
-    index, name = place
+    index, name = target
     step = head.steps + 1
     branches_from = thought.branch_from_thought if head.steps else None
     grew_from = None

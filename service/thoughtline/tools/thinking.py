@@ -9,7 +9,7 @@ from msgspec import Meta
 from thoughtline.caller import Caller
 from thoughtline.decoding import OptionalText
 from thoughtline.service import Service
-from thoughtline.store.sessions.sessions import Change, Session
+from thoughtline.store.sessions.sessions import Decision, Session
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking import rules, summary
 from thoughtline.thinking.address import Address, SessionName
@@ -28,7 +28,7 @@ _REOPENED = "This session was completed, and is now active again. Leave sessionI
 
 # Named, because the annotations of an inner function are worked out each time that it is defined.
 _Found = Session | None
-_Decision = Awaitable[Change[ThoughtResult]]
+_Deciding = Awaitable[Decision[ThoughtResult]]
 
 
 class Switch(InSession, kw_only=True):
@@ -66,7 +66,7 @@ def record(service: Service, caller: Caller, thought: Thought) -> Awaitable[Thou
     address = addresses.of(caller, thought.session_id)
     fingerprint = _checked_fingerprint(caller, thought)
 
-    def decide(session: _Found) -> _Decision:
+    def decide(session: _Found) -> _Deciding:
         warning = None
         if session is None:
             if (thought.thought_number or 0) > 1 or (address and address.kind == "id"):
@@ -90,7 +90,7 @@ def append(service: Service, caller: Caller, address: Address, thought: Thought)
     """Adds a thought to exactly this session, whatever its number."""
     fingerprint = _checked_fingerprint(caller, thought)
 
-    def decide(session: _Found) -> _Decision:
+    def decide(session: _Found) -> _Deciding:
         if session is None:
             raise no_session(address)
         return _add(service, caller, session, thought, fingerprint)
@@ -111,37 +111,37 @@ async def _add(
     fingerprint: bytes,
     warning: str | None = None,
     kind: ThoughtType | None = None,
-) -> Change[ThoughtResult]:
+) -> Decision[ThoughtResult]:
     head = session.head if session else Head.new(caller.author)
     if session and (step := rules.retried_step(head, thought, fingerprint)):
         (entry,) = await service.history.at(session, [step])
-        return Change(rules.result(head, entry, [], duplicate=True))
+        return Decision(rules.result(head, entry, [], duplicate=True))
     if head.completed and not kind and rules.is_first_thought(head, thought, fingerprint):
         warning = _REOPENED
 
-    place = rules.choose_branch(head, thought)
+    target = rules.choose_branch(head, thought)
     origin = revised = None
-    if session and thought.branch_from_thought and (branches := rules.origin_candidates(head, thought, place[0])):
+    if session and thought.branch_from_thought and (branches := rules.origin_candidates(head, thought, target[0])):
         origin = await service.history.refer(session, thought.branch_from_thought, branches)
     if session and thought.revises_thought is not None:
-        branches = rules.revision_candidates(head, place[0], origin)
+        branches = rules.revision_candidates(head, target[0], origin)
         revised = await service.history.refer(session, thought.revises_thought, branches)
     head, entry, warnings = rules.append(
-        head, thought, fingerprint, place, origin, revised, caller.identity.limits, kind
+        head, thought, fingerprint, target, origin, revised, caller.identity.limits, kind
     )
-    return Change(rules.result(head, entry, [warning, *warnings] if warning else warnings), head, entry)
+    return Decision(rules.result(head, entry, [warning, *warnings] if warning else warnings), head, entry)
 
 
 async def switch(service: Service, caller: Caller, arguments: Switch) -> Switched:
     address = addresses.of(caller, arguments.session_id)
 
-    async def decide(session: Session | None) -> Change[Switched]:
+    async def decide(session: Session | None) -> Decision[Switched]:
         if session is None:
             raise no_session(address)
         index = session.head.find(arguments.branch_name)
         if index is None:
             raise no_such_branch(session.head, "branchName")
-        return Change(Switched(True, arguments.branch_name), session.head.changed(active=index))
+        return Decision(Switched(True, arguments.branch_name), session.head.changed(active=index))
 
     return await service.sessions.change(caller, address, decide)
 
@@ -151,7 +151,7 @@ async def complete(service: Service, caller: Caller, arguments: Completion) -> C
     if arguments.final_conclusion:
         caller.identity.limits.check_text(arguments.final_conclusion, "finalConclusion")
 
-    async def decide(session: Session | None) -> Change[Completed]:
+    async def decide(session: Session | None) -> Decision[Completed]:
         if session is None:
             raise no_session(address)
         head, entry = session.head.changed(completed=True), None
@@ -162,15 +162,15 @@ async def complete(service: Service, caller: Caller, arguments: Completion) -> C
         stored = await service.history.at(session, [step for step in head.conclusions if step <= session.head.steps])
         entries = {each.step: each for each in (*stored, entry) if each}
         conclusions = summary.highlights(head.conclusions, entries)
-        return Change(Completed(True, head.id, head.status, head.steps, conclusions), head, entry)
+        return Decision(Completed(True, head.id, head.status, head.steps, conclusions), head, entry)
 
     return await service.sessions.change(caller, address, decide)
 
 
 async def reset(service: Service, caller: Caller, arguments: Reset) -> WasReset:
-    async def decide(_: Session | None) -> Change[WasReset]:
+    async def decide(_: Session | None) -> Decision[WasReset]:
         head = Head.new(caller.author)
-        return Change(WasReset("Thinking session reset. The earlier one stays readable by its id.", head.id), head)
+        return Decision(WasReset("Thinking session reset. The earlier one stays readable by its id.", head.id), head)
 
     return await service.sessions.change(caller, addresses.name_of(caller, arguments.session_id), decide)
 

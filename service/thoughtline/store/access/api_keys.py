@@ -20,16 +20,16 @@ class KeyRecord(msgspec.Struct, frozen=True):
     expires: datetime | None
 
 
-class Keyring:
+class StoredKeys:
     def __init__(self, store: Store) -> None:
         self._store = store
 
     async def add(self, record: KeyRecord) -> None:
         sealed = self._store.vault.seal(msgspec.msgpack.encode(record), API_KEYS)
-        await self._store.link.call("HSET", API_KEYS, record.id, sealed, durable=True)
+        await self._store.redis.call("HSET", API_KEYS, record.id, sealed, durable=True)
 
     async def find(self, id: str) -> KeyRecord | None:
-        sealed = await self._store.link.call("HGET", API_KEYS, id)
+        sealed = await self._store.redis.call("HGET", API_KEYS, id)
         return self._opened(sealed) if sealed else None
 
     async def all(self) -> list[KeyRecord]:
@@ -40,16 +40,16 @@ class Keyring:
 
     async def remove(self, id: str) -> bool:
         """Whether there was such a key."""
-        link = self._store.link
-        existed = await link.call("HEXISTS", API_KEYS, id)  # HDEL's own count is 0 when it is sent again.
-        await link.call("HDEL", API_KEYS, id, durable=True)
+        redis = self._store.redis
+        existed = await redis.call("HEXISTS", API_KEYS, id)  # HDEL's own count is 0 when it is sent again.
+        await redis.call("HDEL", API_KEYS, id, durable=True)
         return bool(existed)
 
     async def is_closed(self) -> bool:
-        return bool(await self._store.link.call("HEXISTS", schema.STORE, "closed"))
+        return bool(await self._store.redis.call("HEXISTS", schema.STORE, "closed"))
 
     async def close(self) -> None:
-        await self._store.link.call("HSET", schema.STORE, "closed", 1, durable=True)
+        await self._store.redis.call("HSET", schema.STORE, "closed", 1, durable=True)
 
     def _opened(self, sealed: bytes) -> KeyRecord:
         try:

@@ -15,7 +15,7 @@ def of_address(store: Store, counted: str, address: str) -> str:
     return schema.address_rate(counted, store.vault.digest("address", address))
 
 
-async def lease(store: Store, place: str, limit: int, window_seconds: int, wanted: int) -> tuple[int, float]:
+async def lease(store: Store, key: str, limit: int, window_seconds: int, wanted: int) -> tuple[int, float]:
     """Takes up to `wanted` from a window's allowance. Returns how many it got, and the seconds that are left."""
-    granted, left_ms = await store.link.run(_LEASE, [place], [limit, window_seconds * 1000, wanted])
+    granted, left_ms = await store.redis.run(_LEASE, [key], [limit, window_seconds * 1000, wanted])
     return granted, left_ms / 1000

@@ -28,7 +28,7 @@ class Tenants:
         return {name.decode() async for page in pages for name in page}
 
     async def overrides(self, tenant: str) -> dict[str, int]:
-        fields = await self._store.link.call("HGETALL", schema.of(tenant).limits)
+        fields = await self._store.redis.call("HGETALL", schema.of(tenant).limits)
         stored = {name.decode(): int(value) for name, value in zip(fields[::2], fields[1::2], strict=True)}
         return {name: stored[name] for name in Limits.__struct_fields__ if name in stored}
 
@@ -37,15 +37,15 @@ class Tenants:
 
     async def override(self, tenant: str, changes: Mapping[str, int | None]) -> None:
         """`None` puts a limit back to the nodes' setting."""
-        place = schema.of(tenant).limits
+        key = schema.of(tenant).limits
         commands: list[Command] = [
-            ("HDEL", place, name) if value is None else ("HSET", place, name, value) for name, value in changes.items()
+            ("HDEL", key, name) if value is None else ("HSET", key, name, value) for name, value in changes.items()
         ]
-        await self._store.link.pipeline(place, commands, durable=True)
+        await self._store.redis.pipeline(key, commands, durable=True)
 
     async def use(self, tenant: str) -> Use:
         tenant_keys = schema.of(tenant)
-        active, completed, stored, requests = await self._store.link.pipeline(
+        active, completed, stored, requests = await self._store.redis.pipeline(
             tenant_keys.state,
             [
                 ("ZCARD", tenant_keys.active),

@@ -35,18 +35,18 @@ class Check(NamedTuple):
 
 async def examine(store: Store) -> AsyncIterator[Check]:
     try:
-        await store.link.locate()
+        await store.redis.locate()
     except Failure as failure:
         yield _failed("Redis", failure)
         return
-    for server in store.link.topology.primaries():
+    for server in store.redis.topology.primaries():
         where = f"{server[0]}:{server[1]}" if server[1] else server[0]
         try:
             report = await store.info_of(server, "default")
         except Failure as failure:
             yield _failed(f"Redis at {where}", failure)
             return
-        if advice := kind_advice(report, store.link.topology.sharded) or version_advice(report):
+        if advice := kind_advice(report, store.redis.topology.sharded) or version_advice(report):
             yield Check("fault", "version", advice)
             return
         name = (
@@ -81,9 +81,9 @@ async def _persistence(store: Store, server: Server, report: dict[str, str]) -> 
         return Check("fault", "persistence", "Redis cannot write its files. Its log has the cause; is the disk full?")
     if report.get("aof_enabled") != "1":
         text = "There is no append-only file, so a restart of Redis loses thoughts. Set `appendonly yes`."
-        return Check("warning" if store.link.min_replicas else "fault", "persistence", text)
+        return Check("warning" if store.redis.min_replicas else "fault", "persistence", text)
     try:
-        ((_, policy),) = await store.link.pipeline(server, [("CONFIG", "GET", "appendfsync")])
+        ((_, policy),) = await store.redis.pipeline(server, [("CONFIG", "GET", "appendfsync")])
     except Failure:
         return Check(
             "ok", "persistence", "append-only file; this user may not read appendfsync, which should be always"
@@ -97,7 +97,7 @@ async def _persistence(store: Store, server: Server, report: dict[str, str]) -> 
 def _replicas(store: Store, report: dict[str, str]) -> Check:
     if report.get("role") == "slave":
         return Check("fault", "replicas", "This server is a replica. Name its primary, or use redis+sentinel://.")
-    online, needed = sum("state=online" in value for value in report.values()), store.link.min_replicas
+    online, needed = sum("state=online" in value for value in report.values()), store.redis.min_replicas
     text = f"{online} online, and a write waits for {needed}"
     if online < needed:
         return Check(
@@ -112,7 +112,7 @@ async def _latency(store: Store, server: Server) -> Check:
     times = []
     for _ in range(11):
         started = time.perf_counter()
-        await store.link.pipeline(server, [("PING",)])
+        await store.redis.pipeline(server, [("PING",)])
         times.append((time.perf_counter() - started) * 1000)
     text = f"{(median := statistics.median(times)):.2f} ms a round trip"
     if median > SLOW_MS:
@@ -121,15 +121,15 @@ async def _latency(store: Store, server: Server) -> Check:
 
 
 async def _rights(store: Store) -> Check:
-    prefix = "S" if store.link.topology.sharded else ""
+    prefix = "S" if store.redis.topology.sharded else ""
     samples = (*_SAMPLES, f"{prefix}PUBLISH tl:a 1", f"{prefix}SUBSCRIBE tl:a")
-    if denied := await store.link.run(_DENIED, [schema.STORE], samples):
+    if denied := await store.redis.run(_DENIED, [schema.STORE], samples):
         return Check("fault", "rights", f"This user may not run {b', '.join(denied).decode()}. Grant it `{ACL_RULE}`.")
     return Check("ok", "rights", "enough")
 
 
 async def _format(store: Store) -> Check:
-    version, sealed = await store.link.call("HMGET", schema.STORE, "format", "secret")
+    version, sealed = await store.redis.call("HMGET", schema.STORE, "format", "secret")
     if version is None or sealed is None:
         return Check("ok", "format", "the store is new")
     check_format(version)

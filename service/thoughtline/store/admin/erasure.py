@@ -20,8 +20,8 @@ class Erasure:
     async def idle(self, tenant: str, seconds: float) -> AsyncIterator[list[str]]:
         """The ids of the sessions that have not been written to for so long, in batches that can be removed."""
         tenant_keys, until = schema.of(tenant), (time.time() - seconds) * 1e6
-        for place in (tenant_keys.active, tenant_keys.completed):
-            async for page in scanning.pairs(self._store, "ZSCAN", place):
+        for key in (tenant_keys.active, tenant_keys.completed):
+            async for page in scanning.pairs(self._store, "ZSCAN", key):
                 ids = [id.decode() for id, written in page.items() if not seconds or float(written) <= until]
                 for first in range(0, len(ids), REMOVE_BATCH):
                     yield ids[first : first + REMOVE_BATCH]
@@ -35,7 +35,7 @@ class Erasure:
         """Deletes every key of a tenant, and yields counts of sessions as they go."""
         async for removed in self._empty(tenant):
             yield removed
-        await self._store.link.call("ZREM", schema.TENANTS, tenant, durable=True)
+        await self._store.redis.call("ZREM", schema.TENANTS, tenant, durable=True)
         # For a while, workers still honour its revoked keys, and take it to be on the list. What they write meanwhile
         # goes in the second round. Any later write puts it back on the list.
         await asyncio.sleep(ENROLMENT_SECONDS)
@@ -47,5 +47,5 @@ class Erasure:
             yield removed
         await self._memories.erase(tenant)
         tenant_keys = schema.of(tenant)  # Its prefix is percent-encoded, so it holds no wildcard.
-        async for places in scanning.places(self._store, tenant_keys.state, f"{tenant_keys.prefix}*"):
-            await self._store.link.call("UNLINK", *places, durable=True)
+        async for keys in scanning.keys(self._store, tenant_keys.state, f"{tenant_keys.prefix}*"):
+            await self._store.redis.call("UNLINK", *keys, durable=True)

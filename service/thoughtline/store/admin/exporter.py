@@ -23,7 +23,7 @@ SMALL_CHARACTERS = 2**14
 
 class Exporter:
     def __init__(self, store: Store, history: History, tenant: str) -> None:
-        self._link, self._vault = store.link, store.vault
+        self._redis, self._vault = store.redis, store.vault
         self._history = history
         self._keys = schema.of(tenant)
         self.damaged: list[str] = []
@@ -35,7 +35,7 @@ class Exporter:
         sessions = await self._load(ids)
         small = [each.head for each in sessions if _is_small(each.head)]
         reads = [("XRANGE", self._keys.thoughts(head.id), 1, head.steps) for head in small]
-        replies = await self._link.pipeline(self._keys.state, reads) if reads else []
+        replies = await self._redis.pipeline(self._keys.state, reads) if reads else []
         fetched = {head.id: rows for head, rows in zip(small, replies, strict=True)}
         for session in sessions:
             yield [SessionRecord.of(session.head, session.name)]
@@ -50,8 +50,8 @@ class Exporter:
     async def _load(self, ids: Sequence[str]) -> list[Session]:
         """A session's `name` is "" here if the name has moved on to another."""
         reads = [("HMGET", self._keys.session(id), "head", "name") for id in ids]
-        replies = await self._link.pipeline(self._keys.state, reads)
-        holders = await self._link.call("HMGET", self._keys.names, *(name or "" for _, name in replies))
+        replies = await self._redis.pipeline(self._keys.state, reads)
+        holders = await self._redis.call("HMGET", self._keys.names, *(name or "" for _, name in replies))
         sessions = []
         for id, (sealed, name), holder in zip(ids, replies, holders, strict=True):
             try:
@@ -64,8 +64,8 @@ class Exporter:
 
     async def _entries(self, session: Session, rows: list[Any]) -> AsyncIterator[list[Entry]]:
         if len(rows) == session.head.steps:
-            place = self._keys.thoughts(session.head.id)
-            yield [codec.open_entry(self._vault, fields[-1], place) for _, fields in rows]
+            key = self._keys.thoughts(session.head.id)
+            yield [codec.open_entry(self._vault, fields[-1], key) for _, fields in rows]
         else:
             async for entries in self._history.entries(session):
                 yield entries

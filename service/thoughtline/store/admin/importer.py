@@ -137,7 +137,7 @@ class Importer:
                 ending = (codec.seal_head(store.vault, head, self._keys.session(part.id)), head.status, name)
             arguments += (part.id, *ending, part.cost, part.before, len(part.steps))
             arguments += (each for step in part.steps for each in step)
-        outcomes = await store.link.run(_RESTORE, script_keys, arguments, durable=True)
+        outcomes = await store.redis.run(_RESTORE, script_keys, arguments, durable=True)
         for part, outcome in zip(parts, outcomes, strict=False):
             self._record(part, outcome)
 
@@ -158,5 +158,5 @@ class Importer:
 
     async def _unstage(self) -> None:
         if self._staged:
-            await self._store.link.call("UNLINK", *self._keys.staging(self._staged, self._run)[2:])
+            await self._store.redis.call("UNLINK", *self._keys.staging(self._staged, self._run)[2:])
             self._staged = None

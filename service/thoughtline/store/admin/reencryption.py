@@ -22,10 +22,10 @@ _RESEAL = Script("stage", "reseal")
 _REPLACE = Script("replace")
 
 
-class Resealer:
+class Reencryption:
     def __init__(self, store: Store, memories: Memories) -> None:
         self._store = store
-        self._link, self._vault = store.link, store.vault
+        self._redis, self._vault = store.redis, store.vault
         self._memories = memories
         self._run = os.urandom(8).hex()
         self.damaged: set[str] = set()
@@ -39,45 +39,45 @@ class Resealer:
                 jobs = [self._session(schema.of(tenant), id) for id in ids[first : first + AT_ONCE]]
                 yield sum(await asyncio.gather(*jobs))
             yield await self._memories.reseal(tenant)
-        for server in self._link.topology.primaries():
-            async for places in scanning.places(self._store, server, schema.ALL_RECEIPTS):
-                answers = await self._link.pipeline(server, [("HGET", place, "answer") for place in places])
-                for place, answer in zip(places, answers, strict=True):
-                    yield await self._field(place, "answer", answer)
+        for server in self._redis.topology.primaries():
+            async for keys in scanning.keys(self._store, server, schema.ALL_RECEIPTS):
+                answers = await self._redis.pipeline(server, [("HGET", key, "answer") for key in keys])
+                for key, answer in zip(keys, answers, strict=True):
+                    yield await self._field(key, "answer", answer)
         async for records in scanning.pairs(self._store, "HSCAN", API_KEYS):
             for id, record in records.items():
                 yield await self._field(API_KEYS, id, record)
 
     async def finish(self) -> None:
         """The store's secret goes last: until then, a node that has dropped the old key too soon will not start."""
-        await self._field(schema.STORE, "secret", await self._link.call("HGET", schema.STORE, "secret"))
+        await self._field(schema.STORE, "secret", await self._redis.call("HGET", schema.STORE, "secret"))
 
-    async def _field(self, place: str, field: Argument, sealed: bytes | None) -> int:
+    async def _field(self, key: str, field: Argument, sealed: bytes | None) -> int:
         if sealed is None or self._vault.is_current(sealed):
             return 0
-        await self._link.run(_REPLACE, [place], [field, sealed, self._resealed(sealed, place)], durable=True)
+        await self._redis.run(_REPLACE, [key], [field, sealed, self._resealed(sealed, key)], durable=True)
         return 1
 
     async def _session(self, tenant_keys: TenantKeys, id: str) -> int:
-        place, thoughts = tenant_keys.session(id), tenant_keys.thoughts(id)
+        key, thoughts = tenant_keys.session(id), tenant_keys.thoughts(id)
         try:
-            sealed = await self._link.call("HGET", place, "head")
+            sealed = await self._redis.call("HGET", key, "head")
             if sealed is None:
                 return 0
-            head = codec.open_head(self._vault, sealed, place)
+            head = codec.open_head(self._vault, sealed, key)
             chunk = max(1, min(CHUNK, CHUNK_CHARACTERS // (head.longest + 1)))
             stale = 0
             for first in range(1, head.steps + 1, chunk):
-                rows = await self._link.call("XRANGE", thoughts, first, first + chunk - 1)
+                rows = await self._redis.call("XRANGE", thoughts, first, first + chunk - 1)
                 stale += sum(not self._vault.is_current(fields[-1]) for _, fields in rows)
             if stale:
                 await self._rebuild(tenant_keys, id, chunk)
-            return stale + await self._field(place, "head", sealed)
+            return stale + await self._field(key, "head", sealed)
         except Failure as failure:
             if failure.code is not Code.DAMAGED:
                 raise
             self.damaged.add(id)
-            await self._link.call("UNLINK", tenant_keys.staging(id, self._run)[-1])
+            await self._redis.call("UNLINK", tenant_keys.staging(id, self._run)[-1])
             return 0
 
     async def _rebuild(self, tenant_keys: TenantKeys, id: str, chunk: int) -> None:
@@ -86,7 +86,7 @@ class Resealer:
         done = grown = 0
         outcome = b"staged"
         while outcome in (b"staged", b"behind"):
-            rows: list[Any] = await self._link.call("XRANGE", thoughts, done + 1, "+", "COUNT", chunk)
+            rows: list[Any] = await self._redis.call("XRANGE", thoughts, done + 1, "+", "COUNT", chunk)
             if rows and rows[-1][0] != b"%d-0" % (done + len(rows)):
                 raise damaged(thoughts)
             steps: list[bytes] = []
@@ -95,8 +95,8 @@ class Resealer:
                 grown += len(steps[-1]) - len(sealed)
             script_keys = [tenant_keys.state, session, thoughts, staged]
             arguments: list[Argument] = [done, int(len(rows) < chunk), grown, *steps]
-            outcome = await self._link.run(_RESEAL, script_keys, arguments, durable=True)
+            outcome = await self._redis.run(_RESEAL, script_keys, arguments, durable=True)
             done += len(rows)
 
-    def _resealed(self, sealed: bytes, place: str) -> bytes:
-        return self._vault.seal(self._vault.open(sealed, place), place)
+    def _resealed(self, sealed: bytes, key: str) -> bytes:
+        return self._vault.seal(self._vault.open(sealed, key), key)

@@ -1,4 +1,4 @@
--- Stages some of a session's thoughts, sealed anew. With `last`, then puts the staged stream in the place of the old.
+-- Stages some of a session's thoughts, sealed anew. With `last`, then puts the staged stream instead of the old.
 -- The session's version stays, since its meaning does. Returns 'staged', 'swapped', 'behind' or 'lost'.
 local state, session, thoughts, staged = unpack(KEYS)
 local before, last, grown = tonumber(ARGV[1]), ARGV[2] == '1', ARGV[3]

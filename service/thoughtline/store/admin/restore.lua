@@ -18,10 +18,10 @@ local function restore(at, session, thoughts, staged_session, staged_thoughts)
   end
   for index = 1, count do
     local first = at + ARGUMENTS + (index - 1) * STEP_ARGUMENTS
-    local entry, by_number, by_place = unpack(ARGV, first, first + STEP_ARGUMENTS - 1)
+    local entry, by_number, by_position = unpack(ARGV, first, first + STEP_ARGUMENTS - 1)
     stage(staged_thoughts, before + index, version, entry)
     if by_number ~= '' then
-      redis.call('HSET', staged_session, by_number, before + index, by_place, before + index)
+      redis.call('HSET', staged_session, by_number, before + index, by_position, before + index)
     end
   end
   if head == '' then

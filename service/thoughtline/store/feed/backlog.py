@@ -19,12 +19,12 @@ class Backlog:
 
     async def tip(self, tenant: str) -> EventId:
         """The id of the latest event."""
-        return _parse_tip(await self._store.link.call("HGET", schema.of(tenant).state, "tip"))
+        return _parse_tip(await self._store.redis.call("HGET", schema.of(tenant).state, "tip"))
 
     async def after(self, tenant: str, cursor: EventId) -> list[Event] | None:
         """Some of the events that follow `cursor`, or `None` if the feed cannot go on from there."""
         tenant_keys = schema.of(tenant)
-        tip, rows = await self._store.link.pipeline(
+        tip, rows = await self._store.redis.pipeline(
             tenant_keys.feed,
             [
                 ("HGET", tenant_keys.state, "tip"),
@@ -55,17 +55,17 @@ class Backlog:
     async def entries(self, tenant: str, found: list[Event]) -> list[Entry | None]:
         """The thought of each event, or `None` where it has none, or that has been deleted or damaged."""
         tenant_keys = schema.of(tenant)
-        places = [tenant_keys.thoughts(event.session_id) for event in found]
-        commands = [("XRANGE", place, event.step, event.step) for place, event in zip(places, found, strict=True)]
-        replies = await self._store.link.pipeline(tenant_keys.feed, commands, skip_damaged=True)
+        keys = [tenant_keys.thoughts(event.session_id) for event in found]
+        commands = [("XRANGE", key, event.step, event.step) for key, event in zip(keys, found, strict=True)]
+        replies = await self._store.redis.pipeline(tenant_keys.feed, commands, skip_damaged=True)
         return [
-            self._open(rows[0][1][-1], place) if rows and event.kind == "thoughtProcessed" else None
-            for event, place, rows in zip(found, places, replies, strict=True)
+            self._open(rows[0][1][-1], key) if rows and event.kind == "thoughtProcessed" else None
+            for event, key, rows in zip(found, keys, replies, strict=True)
         ]
 
-    def _open(self, sealed: bytes, place: str) -> Entry | None:
+    def _open(self, sealed: bytes, key: str) -> Entry | None:
         try:
-            return codec.open_entry(self._store.vault, sealed, place)
+            return codec.open_entry(self._store.vault, sealed, key)
         except Failure as failure:
             if failure.code is not Code.DAMAGED:
                 raise

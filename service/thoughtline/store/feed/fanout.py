@@ -16,7 +16,7 @@ from thoughtline.errors import Failure
 from thoughtline.store import schema
 from thoughtline.store.feed.backlog import Backlog, follow
 from thoughtline.store.feed.events import Event, EventId
-from thoughtline.store.redis.pubsub import Bell
+from thoughtline.store.redis.pubsub import PubSub
 from thoughtline.thinking.thought import Entry
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 
 class Delivery:
-    """What a subscriber gets at once. Subscribers at the same place share it, and so share the work of rendering it."""
+    """What a subscriber gets at once. Subscribers at the same cursor share it, and so render it only once."""
 
     __slots__ = ("_loading", "_rendered", "cursor", "entries", "events", "reset")
 
@@ -118,7 +118,7 @@ class _Channel:
         self._sleepers: dict[str | None, set[Subscription]] = {}
         self._unread: list[bytes] = []
         self._doubt: asyncio.Event | None = None
-        self._rung = asyncio.Event()
+        self._has_news = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self.task = self._loop.create_task(self._keep_up())
 
@@ -127,7 +127,7 @@ class _Channel:
             self._doubt = self._doubt or asyncio.Event()
         else:
             self._unread.append(record)
-        self._rung.set()
+        self._has_news.set()
 
     async def catch_up(self) -> None:
         self.hear(None)
@@ -179,8 +179,8 @@ class _Channel:
         self._tick()
         try:
             while True:
-                await self._rung.wait()
-                self._rung.clear()
+                await self._has_news.wait()
+                self._has_news.clear()
                 records, self._unread = self._unread, []
                 doubt, self._doubt = self._doubt, None
                 try:
@@ -266,9 +266,9 @@ class _Channel:
 
 
 class Feed:
-    def __init__(self, backlog: Backlog, bell: Bell) -> None:
+    def __init__(self, backlog: Backlog, pubsub: PubSub) -> None:
         self.backlog = backlog
-        self._bell = bell
+        self._pubsub = pubsub
         self._channels: dict[str, _Channel] = {}
 
     @contextlib.asynccontextmanager
@@ -280,7 +280,7 @@ class Feed:
         channel = self._channels.get(tenant)
         if channel is None:
             channel = self._channels[tenant] = _Channel(tenant, self.backlog, tip)
-            self._bell.listen(schema.of(tenant).feed, channel.hear)
+            self._pubsub.subscribe(schema.of(tenant).feed, channel.hear)
         channel.subscribers += 1
         subscription = Subscription(channel, after or tip, topic, with_text)
         try:
@@ -290,7 +290,7 @@ class Feed:
             channel.subscribers -= 1
             if not channel.subscribers:
                 del self._channels[tenant]
-                self._bell.leave(schema.of(tenant).feed)
+                self._pubsub.unsubscribe(schema.of(tenant).feed)
                 channel.task.cancel()
 
 

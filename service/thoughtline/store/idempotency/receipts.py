@@ -81,23 +81,23 @@ class _Claim:
         self._quota = quota
 
     def make(self, *, durable: bool = False) -> Awaitable[list[bytes]]:
-        return self._store.link.run(_CLAIM, self._places, [self._claimant, LEASE_MS, self._quota], durable=durable)
+        return self._store.redis.run(_CLAIM, self._places, [self._claimant, LEASE_MS, self._quota], durable=durable)
 
     async def run(self, operation: Callable[[Receipt], Awaitable[R]]) -> R:
-        link, receipt = self._store.link, self._receipt
+        redis, receipt = self._store.redis, self._receipt
         renewal = asyncio.create_task(self._renew())
         try:
             result = await operation(receipt)
         except Failure:
             with contextlib.suppress(Failure):
-                await link.run(_SETTLE, self._places, [self._claimant, ""])
+                await redis.run(_SETTLE, self._places, [self._claimant, ""])
             raise
         finally:
             renewal.cancel()
         if not receipt.kept:
             about = [self._tenant_keys.receipts(receipt.session_id)] if receipt.session_id else []
             answer = seal_answer(self._store.vault, receipt, result)
-            if await link.run(_SETTLE, self._places + about, [self._claimant, answer], durable=True):
+            if await redis.run(_SETTLE, self._places + about, [self._claimant, answer], durable=True):
                 raise AlreadyAnswered
         return result
 

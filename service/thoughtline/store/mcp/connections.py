@@ -1,6 +1,6 @@
 """What nodes must share about an MCP connection: that it has ended, what it watches, and the answers on their way.
 
-Most connections have none of these, and then take no room. After each change the bell rings with the connection's id.
+Most connections have none of these, and then take no room. After each change the connection's id is published.
 """
 
 import asyncio
@@ -13,7 +13,7 @@ from thoughtline.errors import Code, Failure
 from thoughtline.store import schema
 from thoughtline.store.feed.events import EventId
 from thoughtline.store.redis.client import Command, Script
-from thoughtline.store.redis.pubsub import Bell
+from thoughtline.store.redis.pubsub import PubSub
 from thoughtline.store.store import Store
 
 MAX_KNOWN = 32_768
@@ -39,21 +39,21 @@ class Collected(NamedTuple):
 
 
 class Connections:
-    def __init__(self, store: Store, bell: Bell) -> None:
+    def __init__(self, store: Store, pubsub: PubSub) -> None:
         self.live: set[str] = set()
-        """Connections that need no look in Redis. The bell tells this worker when one of them ends."""
+        """Connections that need no look in Redis. Pub/sub tells this worker when one of them ends."""
         self._store = store
-        self._bell = bell
+        self._pubsub = pubsub
         self._streams: dict[str, set[Callable[[], None]]] = {}
         self._is_listening = False
 
     async def is_live(self, tenant: str, id: str) -> bool:
-        rung = asyncio.Event()
-        with self.hearing(id, rung.set):
-            if await self._store.link.call("ZSCORE", schema.of(tenant).ended, id):
+        announced = asyncio.Event()
+        with self.hearing(id, announced.set):
+            if await self._store.redis.call("ZSCORE", schema.of(tenant).ended, id):
                 self.live.discard(id)
                 return False
-        if not rung.is_set():
+        if not announced.is_set():
             if len(self.live) >= MAX_KNOWN:
                 self.live.pop()
             self.live.add(id)
@@ -67,13 +67,13 @@ class Connections:
             ("ZREMRANGEBYRANK", ended, 0, -MAX_ENDED - 1),
             ("EXPIRE", ended, ENDED_SECONDS),
         ]
-        await self._store.link.pipeline(ended, commands, durable=True)
+        await self._store.redis.pipeline(ended, commands, durable=True)
         self._hear(id.encode())
-        await self._ring(id)
+        await self._announce(id)
 
     async def client(self, tenant: str, id: str) -> str | None:
-        sealed = await self._store.link.call("HGET", place := schema.of(tenant).connection(id), _CLIENT)
-        return self._open(sealed, place) if sealed else None
+        sealed = await self._store.redis.call("HGET", key := schema.of(tenant).connection(id), _CLIENT)
+        return self._open(sealed, key) if sealed else None
 
     async def name_client(self, tenant: str, id: str, client: str) -> None:
         await self._keep(tenant, id, _CLIENT, client)
@@ -81,18 +81,18 @@ class Connections:
     async def watch(self, tenant: str, id: str, uri: str, since: EventId | None) -> None:
         field = self._store.vault.digest("uri", uri)
         if since is None:
-            await self._store.link.call("HDEL", schema.of(tenant).connection(id), field, durable=True)
+            await self._store.redis.call("HDEL", schema.of(tenant).connection(id), field, durable=True)
         else:
             await self._keep(tenant, id, field, f"{since} {uri}")
-        await self._ring(id)
+        await self._announce(id)
 
     async def post(self, tenant: str, id: str, answer: bytes) -> None:
-        place = schema.of(tenant).mail(id)
+        key = schema.of(tenant).mail(id)
         most = min(MAX_MAIL, 1 + MAIL_BYTES // len(answer))  # Fewer large ones, since no quota counts them.
-        if not await self._store.link.run(_POST, [place], [self._store.vault.seal(answer, place), most, MAIL_SECONDS]):
+        if not await self._store.redis.run(_POST, [key], [self._store.vault.seal(answer, key), most, MAIL_SECONDS]):
             message = "Too many answers are waiting for this connection's stream. Read it, or connect again."
             raise Failure(Code.RATE_LIMITED, message, retry_after=1)
-        await self._ring(id)
+        await self._announce(id)
 
     async def collect(self, tenant: str, id: str, stream: str, *, claim: bool, relays: bool) -> Collected | None:
         """What there is for one stream, or `None` if the connection has ended.
@@ -102,32 +102,32 @@ class Connections:
         state, mail = schema.of(tenant).connection(id), schema.of(tenant).mail(id)
         script_keys = [schema.of(tenant).ended, state, schema.of(tenant).holder(id), mail]
         arguments: Command = (id, stream, int(claim), int(relays), HOLD_SECONDS, STATE_SECONDS)
-        found = await self._store.link.run(_COLLECT, script_keys, arguments)
+        found = await self._store.redis.run(_COLLECT, script_keys, arguments)
         if found is None:
             return None
         has_state, took_over, fields, letters = found
         if took_over:
-            await self._ring(id)
+            await self._announce(id)
         watched = {}
         for field, sealed in zip(fields[::2], fields[1::2], strict=True):
-            place, _, uri = (self._open(sealed, state) or "").partition(" ")
-            if field != _CLIENT.encode() and (since := EventId.parse(place)):
+            cursor, _, uri = (self._open(sealed, state) or "").partition(" ")
+            if field != _CLIENT.encode() and (since := EventId.parse(cursor)):
                 watched[uri] = since
         return Collected(bool(has_state), watched, [self._store.vault.open(letter, mail) for letter in letters])
 
     async def is_held(self, tenant: str, id: str) -> bool:
-        return bool(await self._store.link.call("EXISTS", schema.of(tenant).holder(id)))
+        return bool(await self._store.redis.call("EXISTS", schema.of(tenant).holder(id)))
 
     async def release(self, tenant: str, id: str, stream: str) -> None:
-        if await self._store.link.run(_RELEASE, [schema.of(tenant).holder(id)], [stream]):
-            await self._ring(id)
+        if await self._store.redis.run(_RELEASE, [schema.of(tenant).holder(id)], [stream]):
+            await self._announce(id)
 
     @contextlib.contextmanager
     def hearing(self, id: str, listener: Callable[[], None]) -> Iterator[None]:
         """Calls `listener` whenever there may be news of a connection."""
         if not self._is_listening:
             self._is_listening = True
-            self._bell.listen(schema.CONNECTIONS, self._hear)
+            self._pubsub.subscribe(schema.CONNECTIONS, self._hear)
         listeners = self._streams.setdefault(id, set())
         listeners.add(listener)
         try:
@@ -138,24 +138,24 @@ class Connections:
                 del self._streams[id]
 
     async def _keep(self, tenant: str, id: str, field: str, text: str) -> None:
-        place = schema.of(tenant).connection(id)
-        sealed = self._store.vault.seal(text.encode(), place)
+        key = schema.of(tenant).connection(id)
+        sealed = self._store.vault.seal(text.encode(), key)
         arguments: Command = (field, sealed, MAX_WATCHED, STATE_SECONDS)
-        if not await self._store.link.run(_KEEP_FIELD, [place], arguments, durable=True):
+        if not await self._store.redis.run(_KEEP_FIELD, [key], arguments, durable=True):
             raise too_many_watched()
 
-    def _open(self, sealed: bytes, place: str) -> str | None:
+    def _open(self, sealed: bytes, key: str) -> str | None:
         """`None` for a value under an encryption key that has since been dropped: the connection goes on without it."""
         try:
-            return self._store.vault.open(sealed, place).decode()
+            return self._store.vault.open(sealed, key).decode()
         except Failure:
             return None
 
-    async def _ring(self, id: str) -> None:
-        await self._bell.ring(schema.CONNECTIONS, id.encode())
+    async def _announce(self, id: str) -> None:
+        await self._pubsub.publish(schema.CONNECTIONS, id.encode())
 
     def _hear(self, message: bytes | None) -> None:
-        if message is None:  # Rings may have been missed.
+        if message is None:  # Messages may have been missed.
             self.live.clear()
         else:
             self.live.discard(message.decode())

@@ -54,7 +54,7 @@ class ScopeUse(NamedTuple):
 class Memories:
     def __init__(self, store: Store, writer: Writer) -> None:
         self._store = store
-        self._link, self._vault = store.link, store.vault
+        self._redis, self._vault = store.redis, store.vault
         self._writer = writer
 
     def scope(self, tenant: str, name: str) -> Scope:
@@ -92,34 +92,34 @@ class Memories:
             record = seal(msgspec.json.encode(memory), scope.keys.memories)
             arguments += (memory.memory_id, memory.type, fact, memory.arrival, expected, record)
             arguments.append(self._seal_trace(scope, trace))
-        outcomes = await self._link.run(_REMEMBER, scope.keys, arguments, durable=True)
+        outcomes = await self._redis.run(_REMEMBER, scope.keys, arguments, durable=True)
         for (memory, _), (outcome, *_) in zip(items, outcomes, strict=True):
             if outcome not in (b"stored", b"known"):
                 raise _refusal(outcome, identity, memory)
         return [holder or None for _, *holder in outcomes]
 
     async def forget(self, scope: Scope, memory_id: str) -> bool:
-        return bool(memory_id and await self._link.run(_FORGET, scope.keys, [scope.digest, memory_id], durable=True))
+        return bool(memory_id and await self._redis.run(_FORGET, scope.keys, [scope.digest, memory_id], durable=True))
 
     async def erase_scope(self, scope: Scope) -> int:
         """Returns how many memories it held."""
-        return int(await self._link.run(_FORGET, scope.keys, [scope.digest, ""], durable=True))
+        return int(await self._redis.run(_FORGET, scope.keys, [scope.digest, ""], durable=True))
 
     async def scopes(self, tenant: str, count: int, *, before: int | None = None) -> list[ScopeUse]:
         """Up to `count` scopes that last changed before `before`, latest first."""
         listed = await self._latest(ScopeKeys.of(tenant).scopes, count, before)
-        places = [ScopeKeys.of(tenant, digest).scope for digest in listed]
-        commands = [("HMGET", place, "name", "episodic", "semantic", "bytes") for place in places]
-        replies = await self._link.pipeline(places[0], commands) if commands else []
+        keys = [ScopeKeys.of(tenant, digest).scope for digest in listed]
+        commands = [("HMGET", key, "name", "episodic", "semantic", "bytes") for key in keys]
+        replies = await self._redis.pipeline(keys[0], commands) if commands else []
         return [
-            ScopeUse(self._vault.open(name, place).decode(), int(episodic or 0), int(semantic or 0), int(size), written)
-            for place, written, (name, episodic, semantic, size) in zip(places, listed.values(), replies, strict=True)
+            ScopeUse(self._vault.open(name, key).decode(), int(episodic or 0), int(semantic or 0), int(size), written)
+            for key, written, (name, episodic, semantic, size) in zip(keys, listed.values(), replies, strict=True)
             if name
         ]
 
     async def ids(self, scope: Scope) -> list[str]:
         """Oldest first."""
-        return [id.decode() for id in await self._link.call("ZRANGE", scope.keys.order, 0, -1)]
+        return [id.decode() for id in await self._redis.call("ZRANGE", scope.keys.order, 0, -1)]
 
     async def arrivals(self, scope: Scope, count: int, *, before: int | None = None) -> dict[str, int]:
         """The id and `arrival` of up to `count` memories that arrived before `before`, latest first."""
@@ -133,20 +133,20 @@ class Memories:
         return self._decoded(_read_trace, scope.keys.traces, ids)
 
     async def last_change(self, scope: Scope) -> Change | None:
-        return next(iter(await self._link.call("XREVRANGE", scope.keys.changes, "+", "-", "COUNT", 1)), None)
+        return next(iter(await self._redis.call("XREVRANGE", scope.keys.changes, "+", "-", "COUNT", 1)), None)
 
     async def changes(self, scope: Scope, seen: Change) -> list[Change] | None:
         """What came after `seen`, or `None` if the log has lost it: to its cap, an erasure or a failover."""
-        log = await self._link.call("XRANGE", scope.keys.changes, seen[0], "+")
+        log = await self._redis.call("XRANGE", scope.keys.changes, seen[0], "+")
         return log[1:] if log and log[0] == seen else None
 
     async def keep_vectors(self, identity: Identity, scope: Scope, embedded: Sequence[Trace]) -> None:
         """Saves other nodes the work of embedding again. It is no change to the memories, so it is not logged."""
-        fresh, place = {trace.memory_id: trace for trace in embedded}, scope.keys.traces
-        async for chunk in self._fields(place, list(fresh)):
+        fresh, key = {trace.memory_id: trace for trace in embedded}, scope.keys.traces
+        async for chunk in self._fields(key, list(fresh)):
             rewrites = []
             for id, old in chunk.items():
-                if trace := self._open(_read_trace, old, place, id):
+                if trace := self._open(_read_trace, old, key, id):
                     new = replace(trace, model=fresh[id].model, vectors=fresh[id].vectors)
                     rewrites.append((id, old, self._seal_trace(scope, new)))
             await self._rewrite(scope, "traces", rewrites, identity.limits.tenant_bytes)
@@ -180,55 +180,55 @@ class Memories:
         async for scope in self._each_scope(tenant):
             ids = await self.ids(scope)
             for hash, fields in (("scope", ["name"]), ("memories", ids), ("traces", ids)):
-                place = getattr(scope.keys, hash)
-                async for chunk in self._fields(place, fields):
+                key = getattr(scope.keys, hash)
+                async for chunk in self._fields(key, fields):
                     stale = ((field, old) for field, old in chunk.items() if not vault.is_current(old))
-                    rewrites = [(field, old, vault.seal(vault.open(old, place), place)) for field, old in stale]
+                    rewrites = [(field, old, vault.seal(vault.open(old, key), key)) for field, old in stale]
                     resealed += await self._rewrite(scope, hash, rewrites, MAX_COUNT)
         return resealed
 
     async def _each_scope(self, tenant: str) -> AsyncIterator[Scope]:
         # One snapshot of the list, since a scope that is written meanwhile would slip past a cursor.
         for digest in reversed(await self._latest(ScopeKeys.of(tenant).scopes, -1, None)):
-            place = ScopeKeys.of(tenant, digest).scope
-            if name := await self._link.call("HGET", place, "name"):
-                yield self.scope(tenant, self._vault.open(name, place).decode())
+            key = ScopeKeys.of(tenant, digest).scope
+            if name := await self._redis.call("HGET", key, "name"):
+                yield self.scope(tenant, self._vault.open(name, key).decode())
 
     async def _latest(self, key: str, count: int, before: int | None) -> dict[str, int]:
         top = "+inf" if before is None else f"({before}"
-        reply = await self._link.call("ZREVRANGEBYSCORE", key, top, "-inf", "WITHSCORES", "LIMIT", 0, count)
+        reply = await self._redis.call("ZREVRANGEBYSCORE", key, top, "-inf", "WITHSCORES", "LIMIT", 0, count)
         return {member.decode(): int(float(score)) for member, score in zip(reply[::2], reply[1::2], strict=True)}
 
-    async def _fields(self, place: str, fields: Sequence[str]) -> AsyncIterator[dict[str, bytes]]:
+    async def _fields(self, key: str, fields: Sequence[str]) -> AsyncIterator[dict[str, bytes]]:
         done = 0
         while done < len(fields):
             asked = fields[done : done + _CHUNK]
-            values = await self._link.run(_FIELDS, [place], [_CHUNK_BYTES, *asked])
+            values = await self._redis.run(_FIELDS, [key], [_CHUNK_BYTES, *asked])
             done += len(values)
             yield {field: value for field, value in zip(asked, values, strict=False) if value}
 
     async def _decoded(
-        self, decode: Callable[[bytes], T], place: str, ids: Sequence[str]
+        self, decode: Callable[[bytes], T], key: str, ids: Sequence[str]
     ) -> AsyncGenerator[list[T], None]:
-        async for chunk in self._fields(place, ids):
-            yield [value for id, sealed in chunk.items() if (value := self._open(decode, sealed, place, id))]
+        async for chunk in self._fields(key, ids):
+            yield [value for id, sealed in chunk.items() if (value := self._open(decode, sealed, key, id))]
 
     async def _rewrite(self, scope: Scope, hash: str, rewrites: Iterable[tuple[str, bytes, bytes]], quota: int) -> int:
         flat = [part for rewrite in rewrites for part in rewrite]
         arguments: list[Argument] = [scope.digest, hash, quota, *flat]
-        return int(await self._link.run(_REWRITE, scope.keys, arguments, durable=True)) if flat else 0
+        return int(await self._redis.run(_REWRITE, scope.keys, arguments, durable=True)) if flat else 0
 
     def _seal_trace(self, scope: Scope, trace: Trace) -> bytes:
         return self._vault.seal(msgspec.msgpack.encode(trace), scope.keys.traces)
 
-    def _open(self, decode: Callable[[bytes], T], sealed: bytes, place: str, id: str) -> T | None:
+    def _open(self, decode: Callable[[bytes], T], sealed: bytes, key: str, id: str) -> T | None:
         """`None` if it is damaged, so that one memory does not spoil its scope."""
         try:
-            return decode(self._vault.open(sealed, place))
+            return decode(self._vault.open(sealed, key))
         except (Failure, ValueError) as error:
             if isinstance(error, Failure) and error.code is not Code.DAMAGED:
                 raise
-            log.error("The memory %s at %s is damaged", id, place)
+            log.error("The memory %s at %s is damaged", id, key)
             return None
 
 

@@ -20,7 +20,7 @@ from thoughtline.store.redis import topology
 from thoughtline.store.redis.pool import WRONG_TYPE, Argument, Command, Overloaded, Pool
 from thoughtline.store.redis.url import Server
 
-__all__ = ["ACL_RULE", "Argument", "Command", "Link", "Script", "unavailable"]
+__all__ = ["ACL_RULE", "Argument", "Command", "RedisClient", "Script", "unavailable"]
 
 ACL_RULE = "~tl:* &tl:* +@all -@dangerous +info"
 REFRESH_SECONDS = 2.0
@@ -55,7 +55,7 @@ class Script:
 _TOGETHER = Script("together")
 
 
-class Link:
+class RedisClient:
     def __init__(self, settings: Settings) -> None:
         self.topology = topology.choose(settings)
         self._timeout = settings.redis_timeout

@@ -14,13 +14,13 @@ from thoughtline.store.redis.pool import Command, exchange
 from thoughtline.store.redis.url import Server
 
 
-class Informants:
+class Discovery:
     """A server that has once let the time run out is still asked, but is not waited for until it has answered again."""
 
-    def __init__(self, meet: Callable[[Server], Awaitable[AbstractConnection]], timeout: float) -> None:
+    def __init__(self, connect: Callable[[Server], Awaitable[AbstractConnection]], timeout: float) -> None:
         self.last_silenced = -math.inf
         """When a server last fell silent."""
-        self._meet = meet
+        self._connect = connect
         self._timeout = timeout
         self._connections: dict[Server, AbstractConnection] = {}
         self._asking: dict[Server, asyncio.Task[list[Any] | Exception]] = {}
@@ -72,5 +72,5 @@ class Informants:
                 return await exchange(self._connections[server], commands)
             except (exceptions.ConnectionError, exceptions.ResponseError):
                 await self._connections.pop(server).disconnect(nowait=True)  # It may only have been idle too long.
-        self._connections[server] = await self._meet(server)
+        self._connections[server] = await self._connect(server)
         return await exchange(self._connections[server], commands)

@@ -12,7 +12,7 @@ from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
 
 from thoughtline.errors import Failure
-from thoughtline.store.redis.client import Link
+from thoughtline.store.redis.client import RedisClient
 from thoughtline.store.redis.url import Server
 
 Listener = Callable[[bytes | None], None]
@@ -24,55 +24,59 @@ SILENT_SECONDS = 5.0
 REDIAL_SECONDS = 0.2
 
 
-class Bell:
-    def __init__(self, link: Link) -> None:
-        self._link = link
+class PubSub:
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis = redis
         self._listeners: dict[str, Listener] = {}
-        self._lines: dict[Server, _Line] = {}
+        self._subscribers: dict[Server, _Subscriber] = {}
         self._changed = asyncio.Event()
         self._keeper: asyncio.Task[None] | None = None
-        self._prefix = "S" if link.topology.sharded else ""
+        self._prefix = "S" if redis.topology.sharded else ""
 
-    def listen(self, channel: str, listener: Listener) -> None:
+    def subscribe(self, channel: str, listener: Listener) -> None:
         self._listeners[channel] = listener
         self._changed.set()
         self._keeper = self._keeper or asyncio.create_task(self._keep())
 
-    def leave(self, channel: str) -> None:
+    def unsubscribe(self, channel: str) -> None:
         del self._listeners[channel]
-        for line in self._lines.values():
-            line.drop(channel)
+        for subscriber in self._subscribers.values():
+            subscriber.drop(channel)
         self._changed.set()
 
-    async def ring(self, channel: str, message: bytes) -> int:
+    async def publish(self, channel: str, message: bytes) -> int:
         """Publishes, and returns how many workers listen."""
-        return int(await self._link.call(f"{self._prefix}PUBLISH", channel, message))
+        return int(await self._redis.call(f"{self._prefix}PUBLISH", channel, message))
 
     async def close(self) -> None:
-        tasks = [line.task for line in self._lines.values()] + ([self._keeper] if self._keeper else [])
+        tasks = [subscriber.task for subscriber in self._subscribers.values()] + (
+            [self._keeper] if self._keeper else []
+        )
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _keep(self) -> None:
-        """Gives each channel to the line of the server that holds it now."""
+        """Gives each channel to the subscriber of the server that holds it now."""
         while True:
             await _woken(self._changed)
-            topology = self._link.topology
+            topology = self._redis.topology
             wanted: dict[Server, set[str]] = {}
             with contextlib.suppress(Failure, exceptions.RedisError):
-                await self._link.locate()
+                await self._redis.locate()
                 for channel in self._listeners:
                     wanted.setdefault(topology.server_of(channel), set()).add(channel)
-                for server in self._lines.keys() - wanted.keys():
-                    self._lines.pop(server).task.cancel()
+                for server in self._subscribers.keys() - wanted.keys():
+                    self._subscribers.pop(server).task.cancel()
                 for server, channels in wanted.items():
-                    if server not in self._lines:
-                        self._lines[server] = _Line(topology.connection_to(server), self._listeners, self._prefix)
-                    self._lines[server].follow(channels)
+                    if server not in self._subscribers:
+                        self._subscribers[server] = _Subscriber(
+                            topology.connection_to(server), self._listeners, self._prefix
+                        )
+                    self._subscribers[server].follow(channels)
 
 
-class _Line:
+class _Subscriber:
     """The subscriptions on one server. It keeps them up by itself, so a dead server delays no other."""
 
     def __init__(self, connection: AbstractConnection, listeners: dict[str, Listener], prefix: str) -> None:

@@ -15,7 +15,7 @@ from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 from thoughtline.errors import Failure
 from thoughtline.settings import Settings, misconfigured
 from thoughtline.store.redis import url
-from thoughtline.store.redis.discovery import Informants
+from thoughtline.store.redis.discovery import Discovery
 from thoughtline.store.redis.pool import Command, exchange
 from thoughtline.store.redis.url import RedisUrl, Server
 
@@ -91,7 +91,7 @@ class Sentinel(Topology):
 
     def __init__(self, redis_url: RedisUrl, timeout: float) -> None:
         super().__init__(redis_url)
-        self._informants = Informants(self._meet, timeout)
+        self._discovery = Discovery(self._connect, timeout)
         self._is_failing_over = False
 
     async def locate(self) -> None:
@@ -99,7 +99,7 @@ class Sentinel(Topology):
         questions: list[Command] = [
             ("SENTINEL", name, service) for name in ("MASTER", "GET-MASTER-ADDR-BY-NAME", "REPLICAS")
         ]
-        answers = await self._informants.poll(self.url.seeds, questions)
+        answers = await self._discovery.poll(self.url.seeds, questions)
         views = [(_fields(state), address, replicas) for state, address, replicas in answers.values()]
         _, (host, port), replicas = max(views, key=lambda view: int(view[0]["config-epoch"]))
         self._primary = (host.decode(), int(port))
@@ -119,12 +119,12 @@ class Sentinel(Topology):
         return [self._primary]
 
     def is_settled(self) -> bool:
-        return not self._is_failing_over and time.monotonic() > self._informants.last_silenced + DOUBT_SECONDS
+        return not self._is_failing_over and time.monotonic() > self._discovery.last_silenced + DOUBT_SECONDS
 
     async def close(self) -> None:
-        await self._informants.keep_only(set())
+        await self._discovery.keep_only(set())
 
-    async def _meet(self, server: Server) -> AbstractConnection:
+    async def _connect(self, server: Server) -> AbstractConnection:
         # Sentinels often need no password where their primary does, and they refuse one that they do not need.
         login = {"username": None, "password": None, **(self.url.sentinel_login or {})}
         service = self.url.service
@@ -140,7 +140,7 @@ class Cluster(Topology):
 
     def __init__(self, redis_url: RedisUrl, timeout: float) -> None:
         super().__init__(redis_url)
-        self._informants = Informants(self._meet, timeout)
+        self._discovery = Discovery(self._connect, timeout)
         self._owners: list[Server | None] = []
         self._primaries: list[Server] = []
         self._nodes: list[Server] = []
@@ -149,14 +149,14 @@ class Cluster(Topology):
         nodes = random.sample(self._nodes, min(len(self._nodes), NODES_A_POLL))
         questions: list[Command] = [("CLUSTER", "SLOTS"), ("CLUSTER", "NODES")]
         try:
-            answers = await self._informants.poll(nodes or self.url.seeds, questions)
+            answers = await self._discovery.poll(nodes or self.url.seeds, questions)
         except (OSError, exceptions.RedisError, Failure):
             if not nodes:
                 raise
-            answers = await self._informants.poll(list({*self.url.seeds, *self._nodes}), questions)
+            answers = await self._discovery.poll(list({*self.url.seeds, *self._nodes}), questions)
         views = [(asked, slots, _table(table)) for asked, (slots, table) in answers.items()]
         self._adopt(*max(views, key=lambda view: max(int(row[6]) for row in view[2])))
-        await self._informants.keep_only({*self._nodes, *self.url.seeds})
+        await self._discovery.keep_only({*self._nodes, *self.url.seeds})
 
     def server_of(self, key: str) -> Server:
         owner = self._owners[key_slot(key.encode())]
@@ -168,7 +168,7 @@ class Cluster(Topology):
         return self._primaries
 
     async def close(self) -> None:
-        await self._informants.keep_only(set())
+        await self._discovery.keep_only(set())
 
     def _adopt(self, asked: Server, slots: list[Any], table: list[list[str]]) -> None:
         owners: list[Server | None] = [None] * REDIS_CLUSTER_HASH_SLOTS
@@ -184,7 +184,7 @@ class Cluster(Topology):
         if any("slave" in row[2] or ("fail" in row[2].split(",") and not row[8:]) for row in table):
             self.replicas = 1
 
-    async def _meet(self, server: Server) -> AbstractConnection:
+    async def _connect(self, server: Server) -> AbstractConnection:
         complaint = "names a server that is in no Cluster. Use redis://."
         return await _tried(self.url.connection_to(server), ("CLUSTER", "INFO"), complaint)
 

@@ -16,7 +16,7 @@ _FORMS: dict[Kind, str] = {
     "sentinel": "redis+sentinel://host:26379,host:26379/service",
     "cluster": "redis+cluster://host:6379,host:6379",
 }
-# The link has its own time limit and retries, and reads raw RESP2 replies.
+# Our client has its own time limit and retries, and reads raw RESP2 replies.
 _FIXED = {"protocol": 2, "socket_timeout": None, "retry": None, "decode_responses": False, "driver_info": None}
 
 

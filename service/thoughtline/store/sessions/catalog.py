@@ -48,7 +48,7 @@ class Catalog:
             if status in (None, name)
         ]
         # Together, so that a session cannot move from one list to the other in between.
-        replies = await self._store.link.together(commands)
+        replies = await self._store.redis.together(commands)
         found = (
             [Listed(int(float(score)), id.decode()) for id, score in zip(reply[::2], reply[1::2], strict=True)]
             for reply in replies
@@ -58,25 +58,25 @@ class Catalog:
     async def heads(self, tenant: str, session_ids: Sequence[str]) -> list[Head]:
         """The heads of those sessions that still exist. A damaged one is left out, so that it spoils no list."""
         tenant_keys = schema.of(tenant)
-        places = [tenant_keys.session(session_id) for session_id in session_ids]
-        commands = [("HGET", place, "head") for place in places]
-        replies = await self._store.link.pipeline(tenant_keys.state, commands, skip_damaged=True)
+        keys = [tenant_keys.session(session_id) for session_id in session_ids]
+        commands = [("HGET", key, "head") for key in keys]
+        replies = await self._store.redis.pipeline(tenant_keys.state, commands, skip_damaged=True)
         heads = []
-        for place, sealed in zip(places, replies, strict=True):
+        for key, sealed in zip(keys, replies, strict=True):
             try:
                 if sealed:
-                    heads.append(codec.open_head(self._store.vault, sealed, place))
+                    heads.append(codec.open_head(self._store.vault, sealed, key))
             except Failure as failure:
                 if failure.code is not Code.DAMAGED:
                     raise
-                log.error("The head at %s is damaged", place)
+                log.error("The head at %s is damaged", key)
         return heads
 
     async def exists(self, tenant: str, session_id: str) -> bool:
         """Without opening the session, so that a damaged one can be found and deleted."""
         tenant_keys = schema.of(tenant)
         return bool(
-            await self._store.link.call("EXISTS", tenant_keys.session(session_id), tenant_keys.thoughts(session_id))
+            await self._store.redis.call("EXISTS", tenant_keys.session(session_id), tenant_keys.thoughts(session_id))
         )
 
     async def count(self, tenant: str, *, within_seconds: float | None = None) -> int:
@@ -84,11 +84,11 @@ class Catalog:
         tenant_keys = schema.of(tenant)
         since = "-inf" if within_seconds is None else int((time.time() - within_seconds) * 1e6)
         commands = [("ZCOUNT", key, since, "+inf") for key in (tenant_keys.active, tenant_keys.completed)]
-        return sum(await self._store.link.pipeline(tenant_keys.state, commands))
+        return sum(await self._store.redis.pipeline(tenant_keys.state, commands))
 
     async def expiry(self, session: Session) -> datetime | None:
         ttl = self._store.settings.session_ttl
-        deadline = await self._store.link.call("ZSCORE", session.keys.deadlines, session.head.id) if ttl else None
+        deadline = await self._store.redis.call("ZSCORE", session.keys.deadlines, session.head.id) if ttl else None
         if deadline is None:
             return None
         return max(
@@ -101,21 +101,21 @@ class Catalog:
 
     async def expire(self) -> bool:
         """Removes some sessions whose time is up, and says if more are due. Workers may overlap in this."""
-        link, ttl = self._store.link, self._store.settings.session_ttl
+        redis, ttl = self._store.redis, self._store.settings.session_ttl
         now = int(time.time() * 1000)
-        tenants = await link.call("ZRANGEBYSCORE", schema.TENANTS, "-inf", now, "LIMIT", 0, 100)
+        tenants = await redis.call("ZRANGEBYSCORE", schema.TENANTS, "-inf", now, "LIMIT", 0, 100)
         is_behind = len(tenants) == 100
         for member in tenants:
             deadlines = schema.of(tenant := member.decode()).deadlines
-            if due := await link.call("ZRANGEBYSCORE", deadlines, "-inf", now, "LIMIT", 0, REMOVE_BATCH):
+            if due := await redis.call("ZRANGEBYSCORE", deadlines, "-inf", now, "LIMIT", 0, REMOVE_BATCH):
                 is_behind = is_behind or len(due) == REMOVE_BATCH
                 # Both the deadline that its writer set and our own limit must have passed. So raising the limit
                 # saves old sessions too, and a process with a shorter one harms nothing that it did not write.
                 await self._remove(tenant, [id.decode() for id in due], "sessionExpired", ttl * 1000 or -1)
             # No session that is written from now on can expire before the revisit.
             revisit = now + min(ttl or _REVISIT_SECONDS, _REVISIT_SECONDS) * 1000
-            earliest = await link.call("ZRANGE", deadlines, 0, 0, "WITHSCORES")
-            await link.call("ZADD", schema.TENANTS, "XX", min([revisit, *map(float, earliest[1:])]), tenant)
+            earliest = await redis.call("ZRANGE", deadlines, 0, 0, "WITHSCORES")
+            await redis.call("ZADD", schema.TENANTS, "XX", min([revisit, *map(float, earliest[1:])]), tenant)
         return is_behind
 
     async def _remove(self, tenant: str, session_ids: Sequence[str], kind: events.Kind, idle_ms: int) -> int:
@@ -125,4 +125,4 @@ class Catalog:
         for id in session_ids:
             script_keys += (tenant_keys.session(id), tenant_keys.thoughts(id), tenant_keys.receipts(id))
             arguments += (id, events.line(kind, id))
-        return int(await self._store.link.run(_REMOVE, script_keys, arguments, durable=True))
+        return int(await self._store.redis.run(_REMOVE, script_keys, arguments, durable=True))

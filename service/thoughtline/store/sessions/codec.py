@@ -29,12 +29,12 @@ _unpack_head = msgspec.msgpack.Decoder(Head).decode
 _unpack_entry = msgspec.msgpack.Decoder(_EntryArray).decode
 
 
-def seal_head(vault: Vault, head: Head, place: str) -> bytes:
-    return vault.seal(_pack(head), place)
+def seal_head(vault: Vault, head: Head, key: str) -> bytes:
+    return vault.seal(_pack(head), key)
 
 
-def seal_entry(vault: Vault, entry: Entry, place: str) -> bytes:
-    return vault.seal(_pack(msgspec.structs.astuple(entry)), place)
+def seal_entry(vault: Vault, entry: Entry, key: str) -> bytes:
+    return vault.seal(_pack(msgspec.structs.astuple(entry)), key)
 
 
 def index_fields(head: Head, entry: Entry) -> tuple[str, str]:
@@ -42,18 +42,18 @@ def index_fields(head: Head, entry: Entry) -> tuple[str, str]:
     if entry.step <= head.straight:
         return "", ""
     branch = head.latest
-    return schema.by_number(branch, entry.thought_number), schema.by_place(branch, head.branches[branch].length)
+    return schema.by_number(branch, entry.thought_number), schema.by_position(branch, head.branches[branch].length)
 
 
-def open_head(vault: Vault, sealed: bytes, place: str) -> Head:
+def open_head(vault: Vault, sealed: bytes, key: str) -> Head:
     try:
-        return _unpack_head(vault.open(sealed, place))
+        return _unpack_head(vault.open(sealed, key))
     except ValueError:
-        raise damaged(place) from None
+        raise damaged(key) from None
 
 
-def open_entry(vault: Vault, sealed: bytes, place: str) -> Entry:
+def open_entry(vault: Vault, sealed: bytes, key: str) -> Entry:
     try:
-        return Entry(*msgspec.structs.astuple(_unpack_entry(vault.open(sealed, place))))
+        return Entry(*msgspec.structs.astuple(_unpack_entry(vault.open(sealed, key))))
     except ValueError:
-        raise damaged(place) from None
+        raise damaged(key) from None

@@ -27,19 +27,19 @@ class History:
         length = head.steps if branch is None else head.branches[branch].length
         chunk = max(1, min(chunk, CHUNK_CHARACTERS // (head.longest + 1)))
         for first in range(skip + 1, length + 1, chunk):
-            places = range(first, min(first + chunk, length + 1))
-            if branch is None or (branch == 0 and places[-1] <= head.straight):
-                place = session.keys.thoughts(head.id)
-                rows = await self._store.link.call("XRANGE", place, places[0], places[-1])
-                yield await self._opened(session, rows, len(places))
+            positions = range(first, min(first + chunk, length + 1))
+            if branch is None or (branch == 0 and positions[-1] <= head.straight):
+                key = session.keys.thoughts(head.id)
+                rows = await self._store.redis.call("XRANGE", key, positions[0], positions[-1])
+                yield await self._opened(session, rows, len(positions))
             else:
-                yield await self.at(session, await self._steps(session, branch, places))
+                yield await self.at(session, await self._steps(session, branch, positions))
 
     async def at(self, session: Session, steps: Sequence[int]) -> list[Entry]:
         if not steps:
             return []
-        place = session.keys.thoughts(session.head.id)
-        replies = await self._store.link.pipeline(place, [("XRANGE", place, step, step) for step in steps])
+        key = session.keys.thoughts(session.head.id)
+        replies = await self._store.redis.pipeline(key, [("XRANGE", key, step, step) for step in steps])
         return await self._opened(session, [row for rows in replies for row in rows], len(steps))
 
     async def refer(self, session: Session, number: int, branches: Sequence[int]) -> Reference | None:
@@ -48,7 +48,7 @@ class History:
         found: Iterable[bytes | None] = [None] * len(branches)
         if head.straight < head.steps:
             fields = [schema.by_number(branch, number) for branch in branches]
-            found = await self._store.link.call("HMGET", session.keys.session(head.id), *fields)
+            found = await self._store.redis.call("HMGET", session.keys.session(head.id), *fields)
         for branch, step in zip(branches, found, strict=True):
             if step:
                 return Reference(branch, int(step))
@@ -56,15 +56,15 @@ class History:
                 return Reference(branch, number)
         return None
 
-    async def _steps(self, session: Session, branch: int, places: range) -> list[int]:
-        fields = [schema.by_place(branch, place) for place in places]
-        found = await self._store.link.call("HMGET", session.keys.session(session.head.id), *fields)
-        return [int(step or place) for step, place in zip(found, places, strict=True)]
+    async def _steps(self, session: Session, branch: int, positions: range) -> list[int]:
+        fields = [schema.by_position(branch, position) for position in positions]
+        found = await self._store.redis.call("HMGET", session.keys.session(session.head.id), *fields)
+        return [int(step or position) for step, position in zip(found, positions, strict=True)]
 
     async def _opened(self, session: Session, rows: list[Any], expected: int) -> list[Entry]:
-        place = session.keys.thoughts(session.head.id)
+        key = session.keys.thoughts(session.head.id)
         if len(rows) < expected:
-            exists = await self._store.link.call("EXISTS", session.keys.session(session.head.id))
-            raise damaged(place) if exists else Failure(Code.NOT_FOUND, "This session has just been deleted.")
+            exists = await self._store.redis.call("EXISTS", session.keys.session(session.head.id))
+            raise damaged(key) if exists else Failure(Code.NOT_FOUND, "This session has just been deleted.")
         vault = self._store.vault
-        return [codec.open_entry(vault, fields[-1], place) for _, fields in rows]
+        return [codec.open_entry(vault, fields[-1], key) for _, fields in rows]

@@ -78,18 +78,18 @@ class Search:
             if (room := room - steps * each) <= 0 or session.read < session.head.steps:
                 break
         commands = [("XRANGE", *part[1:]) for part in parts]
-        replies = await self._store.link.pipeline(tenant_keys.state, commands, skip_damaged=True)
+        replies = await self._store.redis.pipeline(tenant_keys.state, commands, skip_damaged=True)
         cost = 0
-        for (session, place, *_), rows in zip(parts, (rows or [] for rows in replies), strict=True):
-            text = "\n".join(self._thought(fields[-1], place) for _, fields in rows)
+        for (session, key, *_), rows in zip(parts, (rows or [] for rows in replies), strict=True):
+            text = "\n".join(self._thought(fields[-1], key) for _, fields in rows)
             session.found = keywords.find(text, session.found)
             cost += len(text) + (len(rows) + 1) * _THOUGHT_COST
         # A round trip has a price too, which a session of one huge thought and many small ones pays for each step.
         return max(cost, _CHARACTERS_A_READ // 16)
 
-    def _thought(self, sealed: bytes, place: str) -> str:
+    def _thought(self, sealed: bytes, key: str) -> str:
         try:
-            return codec.open_entry(self._store.vault, sealed, place).thought
+            return codec.open_entry(self._store.vault, sealed, key).thought
         except Failure as failure:
             if failure.code is not Code.DAMAGED:
                 raise

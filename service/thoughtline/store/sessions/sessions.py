@@ -22,7 +22,7 @@ from thoughtline.store.idempotency import receipts
 from thoughtline.store.redis.client import Script, unavailable
 from thoughtline.store.schema import TenantKeys
 from thoughtline.store.sessions import codec
-from thoughtline.store.sessions.writer import Refusal, Write, Writer
+from thoughtline.store.sessions.writer import Rejection, Write, Writer
 from thoughtline.store.store import Store
 from thoughtline.store.vault import damaged
 from thoughtline.thinking.address import Address
@@ -52,7 +52,7 @@ class Session(msgspec.Struct, gc=False):
         self.places = (self.keys.session(self.head.id), self.keys.thoughts(self.head.id))
 
 
-class Change(msgspec.Struct, Generic[R], gc=False):
+class Decision(msgspec.Struct, Generic[R], gc=False):
     """A decision. A head with a new id starts a session; no head changes nothing, but is still checked and counted."""
 
     result: R
@@ -79,7 +79,7 @@ class Sessions:
         """The id that an address means now."""
         if address.kind == "id":
             return address.text
-        found = await self._store.link.call("HGET", schema.of(tenant).names, self.digest(tenant, address))
+        found = await self._store.redis.call("HGET", schema.of(tenant).names, self.digest(tenant, address))
         return found.decode() if found else None
 
     async def find(self, identity: Identity, address: Address) -> Session | None:
@@ -92,7 +92,7 @@ class Sessions:
             return None
         tenant_keys = schema.of(tenant)
         place = tenant_keys.session(session_id)
-        match await self._store.link.find(_LOAD, [place], [rate_limit]):
+        match await self._store.redis.find(_LOAD, [place], [rate_limit]):
             case [version, sealed, name]:
                 head = codec.open_head(self._store.vault, sealed, place)
                 return Session(tenant_keys, head, version.decode(), name.decode())
@@ -101,7 +101,7 @@ class Sessions:
         return None
 
     async def change(
-        self, caller: Caller, address: Address | None, decide: Callable[[Session | None], Awaitable[Change[R]]]
+        self, caller: Caller, address: Address | None, decide: Callable[[Session | None], Awaitable[Decision[R]]]
     ) -> R:
         """Stores what `decide` makes of the session at `address`. It may be asked several times."""
         tenant = caller.identity.tenant
@@ -133,12 +133,12 @@ class Sessions:
                     session = None  # Leaving a session writes nothing to it, so no compare would show it stale.
                     continue
                 named = "*" if address.kind == "id" else session.head.id if session else ""
-                refusal = await self._commit(caller, target, change, named)
-                if refusal is None:
+                rejection = await self._commit(caller, target, change, named)
+                if rejection is None:
                     if target is session or target.name:
                         self._seen.put(where, target, _weight(target.head))
                     return change.result
-                match refusal:
+                match rejection:
                     case [b"stale", version, sealed]:
                         target.head = codec.open_head(self._store.vault, sealed or b"", target.places[0])
                         target.version, fresh = version.decode(), True
@@ -146,20 +146,20 @@ class Sessions:
                         self._seen.drop(where)
                         session, fresh = None, False
                     case _:
-                        raise self._failure(caller.identity, refusal)
+                        raise self._failure(caller.identity, rejection)
             raise unavailable("Too many nodes are writing to this session at once.")
         finally:
             self._let_next_in(where)
 
-    async def _start_unnamed(self, caller: Caller, change: Change[R]) -> R:
+    async def _start_unnamed(self, caller: Caller, change: Decision[R]) -> R:
         assert change.head
         session = Session(schema.of(caller.identity.tenant), change.head, "", "")
-        if refusal := await self._commit(caller, session, change, "*"):
-            raise self._failure(caller.identity, refusal)
+        if rejection := await self._commit(caller, session, change, "*"):
+            raise self._failure(caller.identity, rejection)
         self._seen.put((caller.identity.tenant, Address("id", session.head.id)), session, _weight(session.head))
         return change.result
 
-    async def _commit(self, caller: Caller, session: Session, change: Change[R], named: str) -> Refusal | None:
+    async def _commit(self, caller: Caller, session: Session, change: Decision[R], named: str) -> Rejection | None:
         """Writes a change. If Redis takes it, `session` is brought up to date."""
         vault, places, head, entry = self._store.vault, session.places, change.head, change.entry
         write = Write(session.head.id, session.version, events.new_version(), session.name, named)
@@ -170,18 +170,18 @@ class Sessions:
             if entry:
                 write.step = entry.step
                 write.entry = codec.seal_entry(vault, entry, places[1])
-                write.by_number, write.by_place = codec.index_fields(head, entry)
+                write.by_number, write.by_position = codec.index_fields(head, entry)
         if receipt := caller.receipt:
             write.answer = receipts.seal_answer(vault, receipt, change.result)
             with_receipt = (*places, receipt.key, session.keys.receipts(write.id))
-            refusal = await self.writer.write(caller.identity, with_receipt, write)
-            receipt.kept = not refusal
+            rejection = await self.writer.write(caller.identity, with_receipt, write)
+            receipt.kept = not rejection
         else:
-            refusal = await self.writer.write(caller.identity, places, write)
-        if head and not refusal:
+            rejection = await self.writer.write(caller.identity, places, write)
+        if head and not rejection:
             session.head, session.version = head, write.version
             tally.thoughts += entry is not None
-        return refusal
+        return rejection
 
     async def _wait_in_line(self, where: tuple[str, Address]) -> None:
         """A worker's writes to one session take turns, so that they do not make each other stale."""
@@ -208,8 +208,8 @@ class Sessions:
         del self._lines[where]
         return None
 
-    def _failure(self, identity: Identity, refusal: Refusal) -> Exception:
-        match refusal:
+    def _failure(self, identity: Identity, rejection: Rejection) -> Exception:
+        match rejection:
             case [b"throttled", wait_ms]:
                 return _throttled(identity.limits.session_requests_per_minute, wait_ms)
             case [b"quota"]:

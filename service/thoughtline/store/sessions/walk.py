@@ -12,8 +12,8 @@ async def session_ids(store: Store, tenant: str) -> list[str]:
     written: dict[bytes, float] = {}
     while True:
         lists = (tenant_keys.active, tenant_keys.completed)
-        reads = [("ZRANGEBYSCORE", place, since, "+inf", "WITHSCORES", "LIMIT", 0, PAGE) for place in lists]
-        pages = await store.link.together(reads)
+        reads = [("ZRANGEBYSCORE", key, since, "+inf", "WITHSCORES", "LIMIT", 0, PAGE) for key in lists]
+        pages = await store.redis.together(reads)
         for page in pages:
             written.update(zip(page[::2], map(float, page[1::2]), strict=True))
         unfinished = [float(page[-1]) for page in pages if len(page) == 2 * PAGE]

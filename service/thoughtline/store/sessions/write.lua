@@ -25,7 +25,7 @@ local function wrote(thoughts, step, version)
 end
 
 local function write(order, session, thoughts, receipt, receipts,
-                     id, expected, version, name, named, head, status, lines, step, entry, by_number, by_place, answer)
+                     id, expected, version, name, named, head, status, lines, step, entry, by_number, by_position, answer)
   local found = redis.pcall('HMGET', session, 'version', 'window', 'requests', 'bytes')
   if is_damage(found) then
     return {'damaged'}
@@ -66,7 +66,7 @@ local function write(order, session, thoughts, receipt, receipts,
     written[status][id] = now_us + order
   end
   if by_number ~= '' then
-    redis.call('HSET', session, by_number, step, by_place, step)
+    redis.call('HSET', session, by_number, step, by_position, step)
   end
   if holder and expected == '' then
     redis.call('HSET', names, name, id)

@@ -32,7 +32,7 @@ MAX_WAITING = 128
 _WRITE = Script("catalog", "throttle", "keep", "write")
 ENROLMENT_SECONDS = 5
 
-Refusal = list[Any]
+Rejection = list[Any]
 """A reason from write.lua, and what goes with it."""
 
 
@@ -53,7 +53,7 @@ class Write(msgspec.Struct, gc=False):
     step: int = 0
     entry: bytes = b""
     by_number: str = ""
-    by_place: str = ""
+    by_position: str = ""
     answer: bytes = b""
 
 
@@ -61,7 +61,7 @@ class _Batch(msgspec.Struct):
     identity: Identity
     keys: list[str] = []
     arguments: list[Argument] = []
-    outcomes: list[asyncio.Future[Refusal | None]] = []
+    outcomes: list[asyncio.Future[Rejection | None]] = []
     size: int = 0
 
     def fail(self, error: Exception) -> None:
@@ -87,7 +87,7 @@ class Writer:
         self._enrolled_until = 0.0
         self._loop = asyncio.get_running_loop()
 
-    async def write(self, identity: Identity, places: tuple[str, ...], write: Write) -> Refusal | None:
+    async def write(self, identity: Identity, places: tuple[str, ...], write: Write) -> Rejection | None:
         lane = self._lanes.get(identity.tenant)
         if lane is None:
             lane = self._lanes[identity.tenant] = _Lane(_Batch(identity), deque())
@@ -95,7 +95,7 @@ class Writer:
             raise unavailable("This node has too many writes waiting.")
         batch = lane.filling
         batch.identity = identity  # For the tenant's latest limits.
-        outcome: asyncio.Future[Refusal | None] = self._loop.create_future()
+        outcome: asyncio.Future[Rejection | None] = self._loop.create_future()
         batch.outcomes.append(outcome)
         batch.keys += places
         batch.arguments += astuple(write)
@@ -121,7 +121,7 @@ class Writer:
         task.add_done_callback(self._tasks.discard)
 
     async def _send(self, lane: _Lane, batch: _Batch) -> None:
-        """Settles a batch's writes, then hands its place in flight to the next batch."""
+        """Settles a batch's writes, then hands its turn to the next batch."""
         tenant, limits = batch.identity.tenant, batch.identity.limits
         script_keys = [*schema.of(tenant).catalog, *batch.keys]
         rules = (self._store.settings.session_ttl * 1000, limits.session_requests_per_minute)
@@ -129,17 +129,17 @@ class Writer:
         try:
             await self.enrol(tenant)
             arguments = [*catalog_arguments(self._store), *rules, *quota, *batch.arguments]
-            refused = await self._store.link.run(_WRITE, script_keys, arguments, durable=True)
+            refused = await self._store.redis.run(_WRITE, script_keys, arguments, durable=True)
         except Exception as error:
             batch.fail(error)
             # Those behind would wait as long again for the same answer.
             while lane.full and isinstance(error, Failure) and error.code is Code.UNAVAILABLE:
                 lane.full.popleft().fail(error)
         else:
-            refusals = {index: refusal for index, *refusal in refused}
+            rejections = {index: rejection for index, *rejection in refused}
             for index, outcome in enumerate(batch.outcomes):
                 if not outcome.done():
-                    outcome.set_result(refusals.get(index))
+                    outcome.set_result(rejections.get(index))
         if lane.full:
             self._send_aside(lane, lane.full.popleft())
         elif lane.in_flight == 1 and lane.filling.outcomes:
@@ -157,10 +157,10 @@ class Writer:
             self._enrolled_until = now + ENROLMENT_SECONDS
         if tenant not in self._enrolled:
             due = (time.time() + (self._store.settings.session_ttl or 86_400)) * 1000
-            await self._store.link.call("ZADD", schema.TENANTS, "LT", int(due), tenant)
+            await self._store.redis.call("ZADD", schema.TENANTS, "LT", int(due), tenant)
             self._enrolled.add(tenant)
 
 
 def catalog_arguments(store: Store) -> tuple[str, int]:
     """The first arguments of each script that starts with catalog.lua."""
-    return "SPUBLISH" if store.link.topology.sharded else "PUBLISH", store.settings.feed_backlog
+    return "SPUBLISH" if store.redis.topology.sharded else "PUBLISH", store.settings.feed_backlog

@@ -13,7 +13,7 @@ PROBES = ("/livez", "/readyz")
 _SAFE_ID = re.compile(rb"[\w.:=+/-]{1,128}")
 
 
-class Exchange(msgspec.Struct):
+class Observation(msgspec.Struct):
     """Made for every request, so it does nothing that can wait until a log line asks for it."""
 
     scope: Scope
@@ -36,4 +36,4 @@ class Exchange(msgspec.Struct):
         return self.id
 
 
-current: ContextVar[Exchange | None] = ContextVar("exchange", default=None)
+current: ContextVar[Observation | None] = ContextVar("observation", default=None)
