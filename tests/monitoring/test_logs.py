@@ -1,11 +1,15 @@
 import json
+import os
+import pty
+import re
 import subprocess
 import sys
 
 import pytest
 
 from tests.deploy import job
-from tests.harness.servers import Node, Redis, wait_until
+from tests.harness.programs import THOUGHTLINE
+from tests.harness.servers import Node, Redis, clean_environment, free_port, wait_until
 
 KEYS = {"THOUGHTLINE_API_KEYS": f"default:{job.KEY}"}
 
@@ -95,3 +99,17 @@ def test_a_crash_is_logged_with_its_types_and_frames_but_not_with_what_they_quot
     assert [error["type"] for error in crash["exceptions"]] == ["KeyError", "ValueError"]
     assert crash["exceptions"][0]["frames"][-1].endswith("in crash")
     assert (library["logger"], answered["code"]) == ("some.library", "INTERNAL")
+
+
+def test_at_a_terminal_the_log_is_plain_lines(redis):
+    ours, theirs = pty.openpty()
+    command = [THOUGHTLINE, "serve", "--port", str(free_port())]
+    environment = clean_environment() | {"THOUGHTLINE_REDIS_URL": redis.url}
+    with subprocess.Popen(command, env=environment, stderr=theirs) as serving, open(ours) as terminal:  # noqa: PTH123
+        os.close(theirs)
+        try:
+            line = next(line for line in terminal if "running on" in line)
+        finally:
+            serving.terminate()
+            serving.wait()
+    assert re.match(r"\d\d:\d\d:\d\d info +Uvicorn running on http://", line)
