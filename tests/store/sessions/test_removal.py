@@ -1,5 +1,6 @@
 from tests.harness.api import Api, ok
-from tests.harness.servers import Node
+from tests.harness.leaks import leftovers
+from tests.harness.servers import Node, Redis
 
 MARKER = "zebra-marker"
 
@@ -53,3 +54,11 @@ def test_a_node_with_a_short_limit_expires_only_what_it_wrote(own_redis):
             lost = sweeping.start()
             assert events.take(2)[1] == {"event": "sessionExpired", "sessionId": lost}
         assert sweeping.summary(kept)["totalSteps"] == 1
+
+
+def test_the_check_for_leftover_keys_sees_a_session_that_was_half_deleted():
+    with Redis() as redis, redis.client() as client, Node(redis.url) as node, Api(node.url) as api:
+        session = fill(api)
+        assert leftovers(client) == []
+        client.delete(f"tl:{{default}}:session:{session}")
+        assert f"tl:{{default}}:thoughts:{session} outlives session:{session}" in leftovers(client)
