@@ -9,7 +9,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from types import FrameType
 
 from starlette.applications import Starlette
-from starlette.routing import compile_path
+from starlette.middleware.exceptions import ExceptionMiddleware
+from starlette.routing import Match, compile_path
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from thoughtline.errors import Code, Failure
@@ -24,7 +25,10 @@ from thoughtline.settings import Settings, misconfigured
 
 
 class App(Starlette):
-    """`on_loopback` is for `thoughtline serve` alone, which knows where it listens."""
+    """What a host adds with `add_route` or `mount` serves the paths that are not ours, and needs no credentials.
+
+    `on_loopback` is for `thoughtline serve` alone, which knows where it listens.
+    """
 
     def __init__(self, settings: Settings, *, on_loopback: bool = False) -> None:
         if not (on_loopback or settings.redis_url or settings.data_dir):
@@ -45,6 +49,7 @@ class App(Starlette):
 
     def build_middleware_stack(self) -> ASGIApp:
         """An endpoint answers its own failures, so only the middleware that a host has added is needed."""
+        self._hosted = ExceptionMiddleware(self.router, self.exception_handlers, self.debug)
         app: ASGIApp = self._dispatch
         for wrapper, arguments, options in reversed(self.user_middleware):
             app = wrapper(app, *arguments, **options)
@@ -61,6 +66,9 @@ class App(Starlette):
                 if found := pattern.match(path):
                     endpoint, scope["path_params"] = candidate, found.groupdict()
                     break
+            else:
+                if any(route.matches(scope)[0] is not Match.NONE for route in self.routes):
+                    return self._hosted(scope, receive, send)
         return endpoint.serve(Request(self._current_worker(), scope, receive), send)
 
     def _current_worker(self) -> Worker:

@@ -61,3 +61,7 @@ class Failure(Exception):
         failure = cls(code, "; ".join(problem.message for problem in problems))
         failure.problems = problems
         return failure
+
+
+def bad_cursor() -> Failure:
+    return Failure(Code.INVALID_INPUT, "cursor must be the nextCursor of an earlier page", field="cursor")

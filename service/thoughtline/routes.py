@@ -1,5 +1,6 @@
 """Every HTTP route. Paths with parameters are tried in order, so the busiest come first."""
 
+from thoughtline import dashboard
 from thoughtline.mcp import http
 from thoughtline.rest import about, account, exports, scopes, sessions, status, streams
 
@@ -13,4 +14,4 @@ _SERVED = (
     *status.ROUTES,
 )
 
-ROUTES = (*_SERVED, *about.routes(_SERVED))
+ROUTES = (*_SERVED, *about.routes(_SERVED, dashboard.page), dashboard.FILES)

@@ -15,6 +15,7 @@ from thoughtline.store.idempotency.receipts import Receipts
 from thoughtline.store.mcp.connections import Connections
 from thoughtline.store.memories.memories import Memories
 from thoughtline.store.redis.pubsub import PubSub
+from thoughtline.store.registry import Registry
 from thoughtline.store.sessions.catalog import Catalog
 from thoughtline.store.sessions.history import History
 from thoughtline.store.sessions.search import Search
@@ -34,11 +35,12 @@ class Service:
         self.settings = settings
         self.store = Store(settings)
         self.gate = Gate(self.store)
-        self.sessions = Sessions(self.store)
+        self.registry = Registry(self.store)
+        self.sessions = Sessions(self.store, self.registry)
         self.history = History(self.store)
         self.catalog = Catalog(self.store)
         self.search = Search(self.store, self.catalog)
-        self.memories = Memories(self.store, self.sessions.writer)
+        self.memories = Memories(self.store, self.registry)
         self.recall = Recall(self.memories, settings)
         self.receipts = Receipts(self.store)
         self.pubsub = PubSub(self.store.redis)

@@ -11,9 +11,10 @@ from collections.abc import Callable
 
 import msgspec
 
-from thoughtline.access.recent import ENTRIES, Shared
+from thoughtline.access.recent import ENTRIES
 from thoughtline.cache import Cache
 from thoughtline.errors import Code, Failure
+from thoughtline.singleflight import SingleFlight
 from thoughtline.store.access import rate_limits
 from thoughtline.store.store import Store
 
@@ -45,10 +46,10 @@ class Meter:
         self._seconds = seconds
         self._rule = rule
         self._leases: Cache[str, _Lease] = Cache(ENTRIES)
-        self._renewal = Shared(self._renew)
+        self._renewal = SingleFlight(self._renew)
 
     def spend(self, who: str, limit: int) -> bool:
-        """Counts a request if the lease at hand covers it. If not, it takes `count`."""
+        """Counts a request if the lease at hand covers it. If it does not, the caller must await `count`."""
         lease = self._leases.get(who)
         if lease and lease.left and lease.limit == limit and time.monotonic() < lease.ends:
             lease.left -= 1

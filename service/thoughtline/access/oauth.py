@@ -13,10 +13,10 @@ import jwt
 import msgspec
 
 from thoughtline.access.grant import ISSUER, Expired, Grant, is_name, refused
-from thoughtline.access.recent import Shared
 from thoughtline.access.site import host_of, is_loopback, origin_of
 from thoughtline.errors import Code, Failure
 from thoughtline.settings import Settings, misconfigured
+from thoughtline.singleflight import SingleFlight
 
 ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
 KEYS_SECONDS = 300
@@ -61,7 +61,7 @@ class Issuer:
         self._asked_at = -math.inf
         """When the last fetch that has ended began."""
         self._is_reachable = True
-        self._refresh = Shared(self._fetch)
+        self._refresh = SingleFlight(self._fetch)
 
     async def metadata(self) -> Metadata | None:
         """What the issuer says of itself; `None` until it has been reached."""

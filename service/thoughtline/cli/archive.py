@@ -36,7 +36,9 @@ def export(tenant: str, output: Path | None) -> None:
         exporter, memories = run(lambda service: _export(service, checked_name(tenant), file))
     click.echo(f"Exported {_amounts(exporter.exported, memories)} of {tenant}.", err=True)
     if exporter.damaged:
-        raise click.ClickException(f"These sessions are damaged, and were left out: {' '.join(exporter.damaged)}")
+        raise click.ClickException(
+            f"These sessions are damaged, and were left out: {' '.join(sorted(exporter.damaged))}"
+        )
 
 
 @click.command("import")
@@ -47,7 +49,7 @@ def import_(file: IO[bytes], tenant: str) -> None:
 
     async def restore(service: Service) -> None:
         identity = await service.gate.operator(tenant)
-        importer = Importer(service.store, service.sessions.writer, service.memories, identity)
+        importer = Importer(service.store, service.registry, service.memories, identity)
         try:
             with progress("Importing bytes", os.fstat(file.fileno()).st_size) as advance:
                 await importer.restore(reading.read(_lines(file, advance)))

@@ -10,7 +10,7 @@ from thoughtline.cli.screen import Screen
 from thoughtline.errors import Code, Failure
 from thoughtline.exports import terminal
 from thoughtline.service import Service
-from thoughtline.store.feed.events import Event, EventId
+from thoughtline.store.feed.events import Event, EventId, describe
 from thoughtline.store.feed.fanout import Delivery
 from thoughtline.thinking.address import Address
 from thoughtline.thinking.thought import Entry
@@ -97,9 +97,8 @@ class Tail:
                 self._screen.draw(terminal.arrival(session_id, entry, self._screen.width))
 
     def _print_event(self, event: Event) -> None:
-        branch = {"branch": event.branch or ""} if event.kind == "branchSwitched" else {}
-        words = " ".join([event.session_id, _NOTICES[event.kind], *branch.values()])
-        self._print_notice({"event": event.kind, "sessionId": event.session_id, **branch}, words)
+        fields = describe(event)
+        self._print_notice(fields, f"{event.session_id} {_NOTICES[event.kind]} {fields.get('branch') or ''}".strip())
 
     def _print_notice(self, fields: dict[str, str], words: str) -> None:
         if self._as_json:

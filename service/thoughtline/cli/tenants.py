@@ -65,7 +65,7 @@ def set_limits(name: str, **given: str | None) -> None:
 
     async def apply(service: Service) -> dict[str, int]:
         stored = Tenants(service.store)
-        await service.sessions.writer.enrol(checked_name(name))
+        await service.registry.enrol(checked_name(name))
         await stored.override(name, changes)
         return await stored.overrides(name)
 

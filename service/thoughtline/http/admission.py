@@ -10,7 +10,10 @@ from thoughtline.http import forwarding
 from thoughtline.http.reply import Reply
 from thoughtline.http.request import Request
 from thoughtline.http.route import Access
-from thoughtline.rest import account
+
+METADATA_PATH = "/.well-known/oauth-protected-resource"
+RESOURCES = ("/mcp", "/api/mcp", "/sse")
+"""A client checks that the metadata names the URL that it called, so each MCP endpoint has a document of its own."""
 
 _EXPOSED = b"Mcp-Session-Id, MCP-Protocol-Version, WWW-Authenticate, Retry-After, Content-Disposition, X-Request-Id"
 
@@ -96,8 +99,13 @@ def _challenge(request: Request) -> bytes:
     if _credential(request):
         challenge += ', error="invalid_token"'
     if request.service.gate.issuer:
-        challenge += f', resource_metadata="{account.metadata_url(request)}"'
+        challenge += f', resource_metadata="{_metadata_url(request)}"'
     return challenge.encode()
+
+
+def _metadata_url(request: Request) -> str:
+    path = request.scope["route_path"]
+    return forwarding.base_url(request) + METADATA_PATH + (path if path in RESOURCES else "")
 
 
 def _check_origin(request: Request) -> None:

@@ -1,9 +1,9 @@
 """HTTP/1.1 for `thoughtline serve`: uvicorn's hook for a protocol class, on the same parser as uvicorn's own.
 
-uvicorn's class is a large part of the cost of a thought: it makes a task, an event and a timer for each request, and
-sends the head and the body of an answer in two system calls. This one has a task and a timer for each
-connection, and sends a whole answer at once. It also bounds what a half-sent request can hold, and reads the body of a
-request that offers an upgrade, as Java's client does by default.
+We keep our own because uvicorn's class is a large part of the cost of a thought: it makes a task, an event and a timer
+for each request, and sends the head and the body of an answer in two system calls. This one has a task and a timer for
+each connection, and sends a whole answer at once. It also bounds what a half-sent request can hold, and reads the body
+of a request that offers an upgrade, as Java's client does by default.
 """
 
 import asyncio

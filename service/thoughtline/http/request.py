@@ -1,7 +1,7 @@
 """An HTTP request, read no further than its route needs."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 from urllib.parse import parse_qsl, unquote
 
 import msgspec
@@ -11,10 +11,8 @@ from starlette.types import Receive, Scope
 from thoughtline.caller import Caller, Identity
 from thoughtline.decoding import decode, parse_json
 from thoughtline.errors import Code, Failure
+from thoughtline.http.worker import Worker
 from thoughtline.thinking.address import SessionName
-
-if TYPE_CHECKING:
-    from thoughtline.http.worker import Worker
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -40,7 +38,7 @@ class Request:
     identity: Identity
     """Set on admission, on every route that is not open to all."""
 
-    def __init__(self, worker: "Worker", scope: Scope, receive: Receive) -> None:
+    def __init__(self, worker: Worker, scope: Scope, receive: Receive) -> None:
         self.worker = worker
         self.service = worker.service
         self.scope = scope

@@ -1,19 +1,17 @@
-"""Server-sent events: frames, the answer that streams them, and the list of a worker's open streams."""
+"""Server-sent events: their frames, and the answer that streams them."""
 
 import asyncio
 import random
-from collections import Counter
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from starlette.types import Send
 
-from thoughtline.access.gate import Gate
 from thoughtline.errors import Code, Failure
 from thoughtline.http import reply
+from thoughtline.http.open_streams import OpenStream
 from thoughtline.http.reply import Headers, Reply, encode
 from thoughtline.http.request import Request
-from thoughtline.monitoring.tally import tally
 from thoughtline.store.feed.fanout import Delivery
 
 HEADERS: Headers = (
@@ -21,8 +19,6 @@ HEADERS: Headers = (
     (b"cache-control", b"no-cache, no-transform"),
     (b"x-accel-buffering", b"no"),
 )
-STALLED_CHECKS = 15
-"""A reader that takes nothing for so many of the worker's checks is cut off. It can resume by id."""
 
 _OTHER_BREAKS = [(chr(code).encode(), b"\\u%04x" % code) for code in (0x85, 0x2028, 0x2029)]
 
@@ -68,28 +64,26 @@ def refusal(request: Request, failure: Failure) -> Reply:
 class EventStream(Reply):
     """Sends `frames` until they end, the client goes, its credential ends or the worker stops."""
 
-    __slots__ = ("_frames", "_pump", "identity", "stalled")
+    __slots__ = ("_frames", "_open", "_pump")
 
     def __init__(self, request: Request, frames: AsyncGenerator[bytes, None]) -> None:
-        request.worker.streams.check_room(request)
+        request.worker.streams.check_room(request.identity)
         super().__init__(headers=HEADERS)
-        self.identity = request.identity
-        self.stalled: int | None = None
-        """For how many checks the current write has been waiting."""
+        self._open = OpenStream(request.identity, self.end)
         self._frames = frames
 
     async def deliver(self, request: Request, send: Send) -> None:
         self._pump = asyncio.create_task(self._send_all(request, send))
         gone = asyncio.create_task(request.disconnection())
         gone.add_done_callback(self.end)
-        request.worker.streams.add(self)
+        request.worker.streams.add(self._open)
         try:
             await self._pump
         except asyncio.CancelledError:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
         finally:
-            request.worker.streams.remove(self)
+            request.worker.streams.remove(self._open)
             gone.cancel()
 
     def end(self, _: object = None) -> None:
@@ -105,62 +99,15 @@ class EventStream(Reply):
                         # Only now, so that a client that has its headers is sure to be subscribed.
                         await send(start)
                         started = True
-                    self.stalled = 0
+                    self._open.stalled = 0
                     await send({"type": "http.response.body", "body": chunk, "more_body": True})
-                    self.stalled = None
+                    self._open.stalled = None
         except Failure as failure:
             last = b": %b\n%b" % (failure.message.encode(), retry(failure.retry_after or 5))
         except asyncio.CancelledError:
-            if self.stalled is not None:
+            if self._open.stalled is not None:
                 return  # Nothing more can be written. The server closes an unfinished answer.
             last = retry()
         if not started:
             await send(start)
         await send({"type": "http.response.body", "body": last})
-
-
-class Streams:
-    def __init__(self) -> None:
-        self.is_draining = False
-        self._open: set[EventStream] = set()
-        self._by_tenant: Counter[str] = Counter()
-
-    def of_tenant(self, tenant: str) -> int:
-        return self._by_tenant[tenant]
-
-    def check_room(self, request: Request) -> None:
-        if self.is_draining:
-            raise Failure(Code.UNAVAILABLE, "This node is stopping. Connect again.", retry_after=1)
-        limit = request.identity.limits.tenant_streams
-        if self._by_tenant[request.identity.tenant] >= limit:
-            message = f"A tenant may have {limit} streams open on a node (THOUGHTLINE_TENANT_STREAMS). Close some."
-            raise Failure(Code.RATE_LIMITED, message, retry_after=5)
-
-    def add(self, stream: EventStream) -> None:
-        self._open.add(stream)
-        tally.open_streams += 1
-        self._by_tenant[stream.identity.tenant] += 1
-
-    def remove(self, stream: EventStream) -> None:
-        self._open.remove(stream)
-        tally.open_streams -= 1
-        self._by_tenant[tenant := stream.identity.tenant] -= 1
-        if not self._by_tenant[tenant]:
-            del self._by_tenant[tenant]
-
-    def drain(self) -> None:
-        """Open streams would keep a server from ever stopping."""
-        self.is_draining = True
-        for stream in self._open:
-            stream.end()
-
-    async def check(self, gate: Gate) -> None:
-        """Ends the streams whose reader has stalled, or whose credential has been revoked or has expired."""
-        streams = list(self._open)
-        identities = {id(stream.identity): stream.identity for stream in streams}
-        ended = {key for key, identity in identities.items() if not await gate.is_still_valid(identity)}
-        for stream in streams:
-            if stream.stalled is not None:
-                stream.stalled += 1
-            if id(stream.identity) in ended or (stream.stalled or 0) > STALLED_CHECKS:
-                stream.end()

@@ -5,7 +5,7 @@ import contextlib
 import time
 
 from thoughtline.errors import Failure
-from thoughtline.http.sse import Streams
+from thoughtline.http.open_streams import OpenStreams
 from thoughtline.service import Service
 from thoughtline.settings import Settings
 
@@ -18,7 +18,7 @@ class Worker:
         self.on_loopback = on_loopback
         self.started = time.monotonic()
         self.service = Service(settings)
-        self.streams = Streams()
+        self.streams = OpenStreams()
         jobs = (self.service.keep_up(), self._check_streams())
         self._tasks = [self.loop.create_task(job) for job in jobs]
 

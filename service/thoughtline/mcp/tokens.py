@@ -1,7 +1,5 @@
 """The name of an HTTP connection is a signed token, so any node knows it, at any time, with nothing stored."""
 
-import base64
-import hmac
 import os
 from functools import lru_cache
 
@@ -19,18 +17,17 @@ class Connection(msgspec.Struct, frozen=True, gc=False):
 
 
 def issue(vault: Vault, transport: str, tenant: str, revision: str, client: str | None) -> bytes:
-    facts = base64.urlsafe_b64encode(msgspec.msgpack.encode((os.urandom(16), revision, client))).rstrip(b"=")
-    return b"%b.%b" % (facts, _sign(vault, transport, tenant, facts))
+    return vault.sign(transport, msgspec.msgpack.encode((os.urandom(16), revision, client)), _context(tenant))
 
 
 @lru_cache(maxsize=8192)
 def read(vault: Vault, transport: str, tenant: str, token: bytes) -> Connection:
     """Fails for a token that is forged, or is another tenant's or transport's."""
-    facts, _, signature = token.partition(b".")
-    if not hmac.compare_digest(signature, _sign(vault, transport, tenant, facts)):
+    facts = vault.verify(transport, token, _context(tenant))
+    if facts is None:
         raise gone()
-    _, revision, client = msgspec.msgpack.decode(base64.urlsafe_b64decode(facts + b"=="))
-    return Connection(signature.decode(), revision, client)
+    _, revision, client = msgspec.msgpack.decode(facts)
+    return Connection(token.partition(b".")[2].decode(), revision, client)
 
 
 def gone() -> ProtocolError:
@@ -38,5 +35,5 @@ def gone() -> ProtocolError:
     return ProtocolError(INVALID_REQUEST, text, status=404)
 
 
-def _sign(vault: Vault, transport: str, tenant: str, facts: bytes) -> bytes:
-    return vault.digest(transport, b"%b\0%b" % (tenant.encode(), facts)).encode()
+def _context(tenant: str) -> bytes:
+    return tenant.encode() + b"\0"

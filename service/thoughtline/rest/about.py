@@ -1,12 +1,12 @@
 """The routes by which the service describes itself, to programs and to people."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
 from typing import Any
 
 import msgspec
 
-from thoughtline import __version__, dashboard, tools
+from thoughtline import __version__, tools
 from thoughtline.http.reply import Reply, encode
 from thoughtline.http.request import Request
 from thoughtline.http.route import Access, Route
@@ -20,7 +20,9 @@ class Info(msgspec.Struct):
     routes: list[str]
 
 
-def routes(others: Sequence[Route]) -> tuple[Route, ...]:
+def routes(others: Sequence[Route], page: Callable[[Request], Awaitable[Reply]]) -> tuple[Route, ...]:
+    """`page` gives the dashboard, which shares the root with /info."""
+
     async def info(request: Request) -> Info:
         """The service's name, version, tools and routes."""
         listed = [f"{route.method} {route.path}" for route in (*others, *own)]
@@ -30,7 +32,7 @@ def routes(others: Sequence[Route]) -> tuple[Route, ...]:
         """The dashboard for a browser, and otherwise the same as /info."""
         request.reply_headers.append((b"vary", b"accept"))
         is_browser = b"text/html" in request.headers.get(b"accept", b"")
-        return await (dashboard.page(request) if is_browser else info(request))
+        return await (page(request) if is_browser else info(request))
 
     async def description(request: Request) -> Reply:
         """This document."""
@@ -45,4 +47,4 @@ def routes(others: Sequence[Route]) -> tuple[Route, ...]:
         Route("GET", "/info", info, Access.OPEN, result=Info),
         Route("GET", "/openapi.json", description, Access.OPEN, result=dict[str, Any]),
     )
-    return (*own, dashboard.FILES)
+    return own

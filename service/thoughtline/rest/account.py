@@ -8,13 +8,10 @@ from thoughtline.access import tickets
 from thoughtline.access.gate import Admitted
 from thoughtline.errors import Code, Failure
 from thoughtline.http import forwarding
+from thoughtline.http.admission import METADATA_PATH, RESOURCES
 from thoughtline.http.request import Request
 from thoughtline.http.route import Access, Route
 from thoughtline.store.access.tenants import Tenants
-
-METADATA_PATH = "/.well-known/oauth-protected-resource"
-RESOURCES = ("/mcp", "/api/mcp", "/sse")
-"""A client checks that the metadata names the URL that it called, so each MCP endpoint has a document of its own."""
 
 
 class Ticket(msgspec.Struct, rename="camel"):
@@ -84,11 +81,6 @@ async def protected_resource(request: Request) -> ProtectedResource:
         raise Failure(Code.NOT_FOUND, "This service takes API keys, and no OAuth tokens (THOUGHTLINE_OIDC_ISSUER).")
     resource = forwarding.base_url(request) + request.scope["route_path"].removeprefix(METADATA_PATH)
     return ProtectedResource(resource, [issuer.url], ["header"], "Thoughtline")
-
-
-def metadata_url(request: Request) -> str:
-    path = request.scope["route_path"]
-    return forwarding.base_url(request) + METADATA_PATH + (path if path in RESOURCES else "")
 
 
 def _camel(name: str) -> str:

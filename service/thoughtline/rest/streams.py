@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
@@ -13,7 +13,8 @@ from thoughtline.http.route import Access, Route
 from thoughtline.http.sse import EventStream
 from thoughtline.rest.sessions import path_address
 from thoughtline.service import Service
-from thoughtline.store.feed.events import START, Event, EventId
+from thoughtline.store.feed import events
+from thoughtline.store.feed.events import START, EventId
 from thoughtline.store.feed.fanout import Delivery
 from thoughtline.store.sessions.sessions import Session
 from thoughtline.thinking import address as addresses
@@ -63,24 +64,7 @@ def _feed_frames(delivery: Delivery) -> bytes:
         return sse.heartbeat(delivery.cursor)
     entries = delivery.entries or [None] * len(delivery.events)
     pairs = zip(delivery.events, entries, strict=True)
-    return b"".join([sse.frame(describe(event, entry), event.id) for event, entry in pairs])
-
-
-def describe(event: Event, entry: Entry | None = None) -> dict[str, Any]:
-    data: dict[str, Any] = {"event": event.kind, "sessionId": event.session_id}
-    if event.kind == "thoughtProcessed":
-        data |= {
-            "thoughtNumber": event.thought_number,
-            "message": "Thought processed successfully.",
-            "step": event.step,
-            "branch": event.branch,
-            "thoughtType": event.thought_type,
-        }
-    elif event.kind == "branchSwitched":
-        data["branch"] = event.branch
-    if entry:
-        data["thought"] = entry.thought
-    return data
+    return b"".join([sse.frame(events.describe(event, entry), event.id) for event, entry in pairs])
 
 
 async def thoughts(request: Request) -> Reply:

@@ -5,7 +5,6 @@ Cluster. A user's text appears in a name only as a keyed digest.
 """
 
 from functools import lru_cache
-from typing import NamedTuple
 from urllib.parse import quote
 
 FORMAT = 1
@@ -56,9 +55,6 @@ class TenantKeys:
         self.ended = f"{prefix}ended"
         """Sorted set: the latest MCP connections that were ended with DELETE, scored by when (s)."""
 
-        self.catalog = (self.state, self.feed, self.names, self.active, self.completed, self.deadlines)
-        """The first keys of each script that changes sessions."""
-
     def session(self, session_id: str) -> str:
         """Hash: `version`, `head`, `name`, `bytes`, the rate limit's `window` and `requests`, and the branch index."""
         return f"{self.prefix}session:{session_id}"
@@ -92,29 +88,6 @@ class TenantKeys:
         staged = f"{self.prefix}staged:{run}"
         own = self.session(session_id), self.thoughts(session_id)
         return *own, f"{staged}:hash:{session_id}", f"{staged}:stream:{session_id}"
-
-
-class ScopeKeys(NamedTuple):
-    """In the order that scope.lua takes them."""
-
-    state: str
-    scopes: str
-    """Sorted set: the digests of the tenant's scopes, scored by their last change (µs)."""
-    scope: str
-    """Hash: its `name`, counts and `bytes`; `fact:DIGEST` to a memory's id, and `memory:ID` to its type and fact."""
-    memories: str
-    """Hash: the id of a memory, to its record."""
-    traces: str
-    """Hash: the id of a memory, to what an index needs of it."""
-    order: str
-    """Sorted set: memories, scored by their arrival (µs)."""
-    changes: str
-    """Capped stream of the ids of memories that changed, by which workers keep their indexes current."""
-
-    @classmethod
-    def of(cls, tenant: str, digest: str = "") -> "ScopeKeys":
-        prefix = (tenant_keys := of(tenant)).prefix
-        return cls(tenant_keys.state, f"{prefix}scopes", *(f"{prefix}{part}:{digest}" for part in cls._fields[2:]))
 
 
 def by_number(branch: int, number: int) -> str:

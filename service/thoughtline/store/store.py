@@ -5,22 +5,32 @@ import logging
 import math
 import os
 import time
+from typing import NamedTuple
 
 from redis.exceptions import ResponseError
 
 from thoughtline.errors import Code, Failure
 from thoughtline.settings import Settings, misconfigured
 from thoughtline.store import schema
-from thoughtline.store.redis.client import Argument, RedisClient, Script
+from thoughtline.store.damage import damaged
+from thoughtline.store.redis.client import Argument, RedisClient
+from thoughtline.store.redis.scripts import Key, script
 from thoughtline.store.redis.url import Server
-from thoughtline.store.vault import Vault, damaged, is_encrypted
+from thoughtline.store.vault import Vault, is_encrypted
 
 INSPECT_SECONDS = 5.0
 """How often a running node checks again that Redis evicts nothing."""
 
-_OPEN = Script("open")
-
 log = logging.getLogger(__name__)
+
+
+class _Opened(NamedTuple):
+    format: bytes
+    secret: bytes
+
+
+@script("open.lua", durable=True)
+async def _open(redis: RedisClient, *, store: Key, format: int, secret: bytes) -> _Opened: ...
 
 
 class Store:
@@ -45,7 +55,7 @@ class Store:
         version, sealed, closed = await self.redis.call("HMGET", schema.STORE, "format", "secret", "closed")
         if version is None or sealed is None:
             offered = self.vault.seal(self._secret, schema.STORE)
-            version, sealed = await self.redis.run(_OPEN, [schema.STORE], [schema.FORMAT, offered], durable=True)
+            version, sealed = await _open(self.redis, store=schema.STORE, format=schema.FORMAT, secret=offered)
         self.is_open = False  # It stays so if the format is newer, or the secret is under a key that we lack.
         check_format(version)
         self._secret = self.vault.open(sealed, schema.STORE)

@@ -1,4 +1,4 @@
-"""Seals the values, and digests the names, that hold users' text.
+"""Seals the values, and digests the names, that hold users' text. Signs tokens with the same secret.
 
 A sealed value starts with a byte that says what follows: 0 for the plain bytes, or 1 for a 4-byte key id, a 12-byte
 nonce and AES-256-GCM ciphertext. A value is bound to the Redis key that holds it, and so to its tenant and session.
@@ -6,14 +6,18 @@ nonce and AES-256-GCM ciphertext. A value is bound to the Redis key that holds i
 
 import base64
 import hashlib
+import hmac
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from thoughtline.errors import Code, Failure
 from thoughtline.settings import misconfigured
+from thoughtline.store.damage import damaged
+
+T = TypeVar("T")
 
 _PLAIN, _ENCRYPTED = b"\0", b"\1"
 _LABEL_END, _NONCE_END = 5, 17
@@ -34,6 +38,18 @@ class Vault:
         mac.update(b"%b\0%b" % (purpose.encode(), text.encode() if isinstance(text, str) else text))
         return mac.hexdigest()
 
+    def sign(self, purpose: str, payload: bytes, context: bytes = b"") -> bytes:
+        """A token that is safe in a URL. Anyone can read `payload` in it, and it is good only in the same `context`."""
+        encoded = base64.urlsafe_b64encode(payload).rstrip(b"=")
+        return b"%b.%b" % (encoded, self.digest(purpose, context + encoded).encode())
+
+    def verify(self, purpose: str, token: bytes, context: bytes = b"") -> bytes | None:
+        """The payload of a token that `sign` made, or `None` for any other."""
+        encoded, _, signature = token.partition(b".")
+        if not hmac.compare_digest(signature, self.digest(purpose, context + encoded).encode()):
+            return None
+        return base64.urlsafe_b64decode(encoded + b"==")
+
     def seal(self, value: bytes, key: str) -> bytes:
         if not self.encrypts:
             return _PLAIN + value
@@ -53,6 +69,13 @@ class Vault:
         except InvalidTag:
             raise damaged(key) from None
 
+    def decode(self, decoder: Callable[[bytes], T], sealed: bytes, key: str) -> T:
+        """Opens a value and decodes it. One that does not decode is damaged too."""
+        try:
+            return decoder(self.open(sealed, key))
+        except ValueError:
+            raise damaged(key) from None
+
     def is_current(self, sealed: bytes) -> bool:
         """Whether `sealed` is as `seal` would write it now."""
         return sealed.startswith(self._label)
@@ -60,10 +83,6 @@ class Vault:
 
 def is_encrypted(sealed: bytes) -> bool:
     return sealed.startswith(_ENCRYPTED)
-
-
-def damaged(key: str) -> Failure:
-    return Failure(Code.DAMAGED, f"The data stored at {key} is damaged. Restore it from a backup, or delete it.")
 
 
 def _cipher(text: str) -> tuple[bytes, AESGCM]:

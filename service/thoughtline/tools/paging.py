@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from thoughtline.caller import Caller
-from thoughtline.errors import Code, Failure
+from thoughtline.errors import bad_cursor
 from thoughtline.tools.tool import UNLISTED
 
 T = TypeVar("T")
@@ -49,5 +49,5 @@ def position(cursor: str | None) -> int | None:
     if cursor is None:
         return None
     if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 19):
-        raise Failure(Code.INVALID_INPUT, "cursor must be the nextCursor of an earlier page", field="cursor")
+        raise bad_cursor()
     return int(cursor)

@@ -7,7 +7,6 @@ import msgspec
 from thoughtline.store import scanning, schema
 from thoughtline.store.schema import API_KEYS
 from thoughtline.store.store import Store
-from thoughtline.store.vault import damaged
 
 
 class KeyRecord(msgspec.Struct, frozen=True):
@@ -18,6 +17,9 @@ class KeyRecord(msgspec.Struct, frozen=True):
     read_only: bool
     created: datetime
     expires: datetime | None
+
+
+_decode = msgspec.msgpack.Decoder(KeyRecord).decode
 
 
 class StoredKeys:
@@ -52,7 +54,4 @@ class StoredKeys:
         await self._store.redis.call("HSET", schema.STORE, "closed", 1, durable=True)
 
     def _opened(self, sealed: bytes) -> KeyRecord:
-        try:
-            return msgspec.msgpack.decode(self._store.vault.open(sealed, API_KEYS), type=KeyRecord)
-        except ValueError:
-            raise damaged(API_KEYS) from None
+        return self._store.vault.decode(_decode, sealed, API_KEYS)

@@ -1,8 +1,5 @@
 -- Takes up to `wanted` from the allowance of a window that opens with its first request.
 -- Returns how many were granted, and the milliseconds until the window ends.
-local counter = KEYS[1]
-local limit, window_ms, wanted = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
-
 local left_ms = redis.call('PTTL', counter)
 local used = left_ms > 0 and tonumber(redis.call('GET', counter)) or 0
 if left_ms <= 0 then

@@ -1,6 +1,7 @@
--- Returns the names of those commands that this user may not run. Each argument is a command, with spaces between words.
+-- Returns the names of those commands that this user may not run. Each has spaces between its words.
+local _ = shard -- This key only says which server to ask.
 local denied = {}
-for _, command in ipairs(ARGV) do
+for _, command in ipairs(commands) do
   local words = {}
   for word in string.gmatch(command, '%S+') do
     words[#words + 1] = word

@@ -2,12 +2,13 @@
 
 import statistics
 import time
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from typing import Literal, NamedTuple
 
 from thoughtline.errors import Code, Failure
 from thoughtline.store import schema
-from thoughtline.store.redis.client import ACL_RULE, Script
+from thoughtline.store.redis.client import ACL_RULE, RedisClient
+from thoughtline.store.redis.scripts import Key, script
 from thoughtline.store.redis.url import Server
 from thoughtline.store.store import Store, check_format, eviction_advice, kind_advice, version_advice
 from thoughtline.store.vault import is_encrypted
@@ -15,7 +16,6 @@ from thoughtline.store.vault import is_encrypted
 SLOW_MS = 5
 NEARLY_FULL = 0.8
 
-_DENIED = Script("denied")
 # One of each family of commands that the service sends.
 _SAMPLES = (
     *("EVALSHA 0 0", "WAIT 0 0", "TIME", "INFO", "SCAN 0", "EXISTS tl:a", "PEXPIRE tl:a 1", "UNLINK tl:a"),
@@ -31,6 +31,10 @@ class Check(NamedTuple):
     topic: str
     text: str
     """What was found and, unless all is well, how to mend it."""
+
+
+@script("denied.lua")
+async def _denied(redis: RedisClient, *, commands: Sequence[str], shard: Key) -> list[str]: ...
 
 
 async def examine(store: Store) -> AsyncIterator[Check]:
@@ -123,8 +127,8 @@ async def _latency(store: Store, server: Server) -> Check:
 async def _rights(store: Store) -> Check:
     prefix = "S" if store.redis.topology.sharded else ""
     samples = (*_SAMPLES, f"{prefix}PUBLISH tl:a 1", f"{prefix}SUBSCRIBE tl:a")
-    if denied := await store.redis.run(_DENIED, [schema.STORE], samples):
-        return Check("fault", "rights", f"This user may not run {b', '.join(denied).decode()}. Grant it `{ACL_RULE}`.")
+    if denied := await _denied(store.redis, commands=samples, shard=schema.STORE):
+        return Check("fault", "rights", f"This user may not run {', '.join(denied)}. Grant it `{ACL_RULE}`.")
     return Check("ok", "rights", "enough")
 
 

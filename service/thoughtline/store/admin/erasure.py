@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 
 from thoughtline.store import scanning, schema
 from thoughtline.store.memories.memories import Memories
+from thoughtline.store.registry import ENROLMENT_SECONDS
 from thoughtline.store.sessions.catalog import REMOVE_BATCH, Catalog
-from thoughtline.store.sessions.writer import ENROLMENT_SECONDS
 from thoughtline.store.store import Store
 
 

@@ -1,13 +1,14 @@
 """Reads a tenant's sessions out as the records of an export file."""
 
-from collections.abc import AsyncIterator, Sequence
+import contextlib
+from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import astuple
 
 from thoughtline.archive.records import Dropped, Record, SessionRecord, ThoughtRecord
 from thoughtline.errors import Code, Failure
-from thoughtline.store import schema
+from thoughtline.store import damage, schema
 from thoughtline.store.sessions import codec
 from thoughtline.store.sessions.history import History
 from thoughtline.store.sessions.sessions import Session
@@ -26,7 +27,7 @@ class Exporter:
         self._redis, self._vault = store.redis, store.vault
         self._history = history
         self._keys = schema.of(tenant)
-        self.damaged: list[str] = []
+        self.damaged: set[str] = set()
         """The sessions that had to be left out."""
         self.exported = 0
 
@@ -39,13 +40,12 @@ class Exporter:
         fetched = {head.id: rows for head, rows in zip(small, replies, strict=True)}
         for session in sessions:
             yield [SessionRecord.of(session.head, session.name)]
-            try:
+            with self._if_readable(session.head.id):
                 async for entries in self._entries(session, fetched.get(session.head.id, [])):
                     yield [ThoughtRecord(*astuple(entry)) for entry in entries]
                 self.exported += 1
-            except Failure as failure:
-                self._leave_out(session.head.id, failure)
-                yield [Dropped(session.head.id)]
+                continue
+            yield [Dropped(session.head.id)]
 
     async def _load(self, ids: Sequence[str]) -> list[Session]:
         """A session's `name` is "" here if the name has moved on to another."""
@@ -54,12 +54,10 @@ class Exporter:
         holders = await self._redis.call("HMGET", self._keys.names, *(name or "" for _, name in replies))
         sessions = []
         for id, (sealed, name), holder in zip(ids, replies, holders, strict=True):
-            try:
-                if sealed:
+            if sealed:
+                with self._if_readable(id):
                     head = codec.open_head(self._vault, sealed, self._keys.session(id))
                     sessions.append(Session(self._keys, head, "", name.decode() if holder == id.encode() else ""))
-            except Failure as failure:
-                self._leave_out(id, failure)
         return sessions
 
     async def _entries(self, session: Session, rows: list[Any]) -> AsyncIterator[list[Entry]]:
@@ -70,11 +68,15 @@ class Exporter:
             async for entries in self._history.entries(session):
                 yield entries
 
-    def _leave_out(self, id: str, failure: Failure) -> None:
-        if failure.code is Code.DAMAGED:
-            self.damaged.append(id)
-        elif failure.code is not Code.NOT_FOUND:
-            raise failure
+    @contextlib.contextmanager
+    def _if_readable(self, id: str) -> Iterator[None]:
+        """Leaves the block if the session is damaged, or has just been deleted."""
+        try:
+            with damage.skipped(id, self.damaged):
+                yield
+        except Failure as failure:
+            if failure.code is not Code.NOT_FOUND:
+                raise
 
 
 def _is_small(head: Head) -> bool:

@@ -12,20 +12,20 @@ from thoughtline.archive.records import Dropped, MemoryRecord
 from thoughtline.caller import Identity
 from thoughtline.errors import Code, Failure
 from thoughtline.store import schema
+from thoughtline.store.admin import scripts
 from thoughtline.store.feed import events
 from thoughtline.store.memories.memories import Memories
-from thoughtline.store.redis.client import Argument, Script
+from thoughtline.store.registry import Registry
 from thoughtline.store.sessions import codec
+from thoughtline.store.sessions.scripts import Tenant
 from thoughtline.store.sessions.sessions import over_quota
-from thoughtline.store.sessions.writer import ENTRY_BYTES, SESSION_BYTES, Writer, catalog_arguments
+from thoughtline.store.sessions.writer import ENTRY_BYTES, SESSION_BYTES
 from thoughtline.store.store import Store
 
 BATCH_BYTES = 2**19
 STEP_WEIGHT = 1000
 MEMORY_WEIGHT = 5000
 """What a thought and a memory count for in a batch beyond their text, so that a batch of tiny ones is bounded too."""
-
-_RESTORE = Script("catalog", "stage", "restore")
 
 
 @dataclass
@@ -37,7 +37,7 @@ class _Part:
     """The steps that earlier parts have staged."""
     cost: int = SESSION_BYTES
     """Of the session up to here."""
-    steps: list[tuple[bytes, str, str]] = field(default_factory=list)
+    steps: list[scripts.Step] = field(default_factory=list)
     whole: Whole | None = None
 
 
@@ -52,9 +52,9 @@ class Report:
 
 
 class Importer:
-    def __init__(self, store: Store, writer: Writer, memories: Memories, identity: Identity) -> None:
+    def __init__(self, store: Store, registry: Registry, memories: Memories, identity: Identity) -> None:
         self._store = store
-        self._writer = writer
+        self._registry = registry
         self._memories = memories
         self._identity = identity
         self._keys = schema.of(identity.tenant)
@@ -105,7 +105,7 @@ class Importer:
         entry, head = step
         part = self._open = self._open or _Part(head.id)
         sealed = codec.seal_entry(self._store.vault, entry, self._keys.thoughts(head.id))
-        part.steps.append((sealed, *codec.index_fields(head, entry)))
+        part.steps.append(scripts.Step(sealed, *codec.index_fields(head, entry)))
         part.cost += len(sealed) + ENTRY_BYTES
         self._weight += len(sealed) + STEP_WEIGHT
 
@@ -125,35 +125,41 @@ class Importer:
 
     async def _send(self, parts: list[_Part]) -> None:
         store = self._store
-        await self._writer.enrol(self._identity.tenant)
-        script_keys = list(self._keys.catalog)
-        arguments: list[Argument] = [*catalog_arguments(store), store.settings.session_ttl * 1000]
-        arguments += (self._identity.limits.tenant_bytes, events.new_version())
+        await self._registry.enrol(self._identity.tenant)
+        sent = []
         for part in parts:
-            script_keys += self._keys.staging(part.id, self._run)
-            ending: tuple[Argument, ...] = ("", "", "")
+            row = scripts.Part(
+                *self._keys.staging(part.id, self._run), part.id, part.before, part.cost, len(part.steps)
+            )
             if part.whole:
-                head, name = part.whole
-                ending = (codec.seal_head(store.vault, head, self._keys.session(part.id)), head.status, name)
-            arguments += (part.id, *ending, part.cost, part.before, len(part.steps))
-            arguments += (each for step in part.steps for each in step)
-        outcomes = await store.redis.run(_RESTORE, script_keys, arguments, durable=True)
+                head, row.name = part.whole
+                row.head, row.status = codec.seal_head(store.vault, head, row.session), head.status
+            sent.append(row)
+        outcomes = await scripts.restore(
+            store.redis,
+            tenant=Tenant.of(store, self._identity.tenant),
+            ttl_ms=store.settings.session_ttl * 1000,
+            quota=self._identity.limits.tenant_bytes,
+            version=events.new_version(),
+            parts=sent,
+            steps=[step for part in parts for step in part.steps],
+        )
         for part, outcome in zip(parts, outcomes, strict=False):
             self._record(part, outcome)
 
-    def _record(self, part: _Part, outcome: list[bytes]) -> None:
+    def _record(self, part: _Part, outcome: scripts.Restored) -> None:
         match outcome:
-            case [b"staged"]:
+            case ("staged", _):
                 self._staged = part.id
-            case [b"added"]:
+            case ("added", _):
                 self.report.sessions += 1
-            case [b"there", sealed] if part.whole:
+            case ("there", sealed) if part.whole:
                 stored, head = codec.open_head(self._store.vault, sealed, self._keys.session(part.id)), part.whole.head
                 self.report.present += 1
                 self.report.different += (stored.steps, stored.updated_at) != (head.steps, head.updated_at)
-            case [b"quota"]:
+            case ("quota", _):
                 raise over_quota(self._identity)
-            case [b"lost"]:
+            case ("lost", _):
                 raise Failure(Code.CONFLICT, f"The session {part.id} was removed on its way in. Import the file again.")
 
     async def _unstage(self) -> None:

@@ -5,21 +5,18 @@ import os
 from collections.abc import AsyncIterator
 from typing import Any
 
-from thoughtline.errors import Code, Failure
-from thoughtline.store import scanning, schema
+from thoughtline.store import damage, scanning, schema
 from thoughtline.store.access.tenants import Tenants
+from thoughtline.store.admin import scripts
+from thoughtline.store.damage import damaged
 from thoughtline.store.memories.memories import Memories
-from thoughtline.store.redis.client import Argument, Script
+from thoughtline.store.redis.client import Argument
 from thoughtline.store.schema import API_KEYS, TenantKeys
 from thoughtline.store.sessions import codec, walk
 from thoughtline.store.store import Store
-from thoughtline.store.vault import damaged
 
 AT_ONCE = 8
 CHUNK, CHUNK_CHARACTERS = 250, 2**18
-
-_RESEAL = Script("stage", "reseal")
-_REPLACE = Script("replace")
 
 
 class Reencryption:
@@ -55,12 +52,12 @@ class Reencryption:
     async def _field(self, key: str, field: Argument, sealed: bytes | None) -> int:
         if sealed is None or self._vault.is_current(sealed):
             return 0
-        await self._redis.run(_REPLACE, [key], [field, sealed, self._resealed(sealed, key)], durable=True)
+        await scripts.replace_field(self._redis, hash=key, field=field, old=sealed, new=self._resealed(sealed, key))
         return 1
 
     async def _session(self, tenant_keys: TenantKeys, id: str) -> int:
         key, thoughts = tenant_keys.session(id), tenant_keys.thoughts(id)
-        try:
+        with damage.skipped(id, self.damaged):
             sealed = await self._redis.call("HGET", key, "head")
             if sealed is None:
                 return 0
@@ -73,29 +70,33 @@ class Reencryption:
             if stale:
                 await self._rebuild(tenant_keys, id, chunk)
             return stale + await self._field(key, "head", sealed)
-        except Failure as failure:
-            if failure.code is not Code.DAMAGED:
-                raise
-            self.damaged.add(id)
-            await self._redis.call("UNLINK", tenant_keys.staging(id, self._run)[-1])
-            return 0
+        await self._redis.call("UNLINK", tenant_keys.staging(id, self._run)[-1])
+        return 0
 
     async def _rebuild(self, tenant_keys: TenantKeys, id: str, chunk: int) -> None:
         """A stream's entries cannot be changed, so a new one is built beside it."""
         session, thoughts, _, staged = tenant_keys.staging(id, self._run)
         done = grown = 0
-        outcome = b"staged"
-        while outcome in (b"staged", b"behind"):
+        outcome = "staged"
+        while outcome in ("staged", "behind"):
             rows: list[Any] = await self._redis.call("XRANGE", thoughts, done + 1, "+", "COUNT", chunk)
             if rows and rows[-1][0] != b"%d-0" % (done + len(rows)):
                 raise damaged(thoughts)
-            steps: list[bytes] = []
+            steps = []
             for _, (_, version, _, sealed) in rows:
-                steps += (version, self._resealed(sealed, thoughts))
-                grown += len(steps[-1]) - len(sealed)
-            script_keys = [tenant_keys.state, session, thoughts, staged]
-            arguments: list[Argument] = [done, int(len(rows) < chunk), grown, *steps]
-            outcome = await self._redis.run(_RESEAL, script_keys, arguments, durable=True)
+                steps.append(scripts.Row(version, self._resealed(sealed, thoughts)))
+                grown += len(steps[-1].entry) - len(sealed)
+            outcome = await scripts.reseal(
+                self._redis,
+                state=tenant_keys.state,
+                session=session,
+                thoughts=thoughts,
+                staged=staged,
+                before=done,
+                last=len(rows) < chunk,
+                grown=grown,
+                rows=steps,
+            )
             done += len(rows)
 
     def _resealed(self, sealed: bytes, key: str) -> bytes:

@@ -1,9 +1,6 @@
 -- Sets a field of a hash if it still has the value that the caller read. Returns whether it did.
-local place = KEYS[1]
-local field, old, new = unpack(ARGV)
-
-if redis.call('HGET', place, field) ~= old then
+if redis.call('HGET', hash, field) ~= old then
   return 0
 end
-redis.call('HSET', place, field, new)
+redis.call('HSET', hash, field, new)
 return 1

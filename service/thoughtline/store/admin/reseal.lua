@@ -1,16 +1,14 @@
 -- Stages some of a session's thoughts, sealed anew. With `last`, then puts the staged stream instead of the old.
 -- The session's version stays, since its meaning does. Returns 'staged', 'swapped', 'behind' or 'lost'.
-local state, session, thoughts, staged = unpack(KEYS)
-local before, last, grown = tonumber(ARGV[1]), ARGV[2] == '1', ARGV[3]
-local FIRST_ARGUMENT, MOST_BEHIND = 4, 16
+local MOST_BEHIND = 16
 
 if redis.call('XLEN', staged) < before then
   return 'lost'
 end
 local step = before
-for at = FIRST_ARGUMENT, #ARGV, 2 do
+for _, row in ipairs(rows) do
   step = step + 1
-  stage(staged, step, ARGV[at], ARGV[at + 1])
+  stage(staged, step, row.version, row.entry)
 end
 redis.call('EXPIRE', staged, STAGED_SECONDS)
 if not last then
@@ -27,8 +25,8 @@ if redis.call('XLEN', thoughts) > step + MOST_BEHIND then
   return 'behind'
 end
 -- Thoughts that have come since are taken over as they are, so that a busy session cannot put the swap off for ever.
-for index, row in ipairs(redis.call('XRANGE', thoughts, step + 1, '+')) do
-  stage(staged, step + index, row[2][2], row[2][4])
+for index, late in ipairs(redis.call('XRANGE', thoughts, step + 1, '+')) do
+  stage(staged, step + index, late[2][2], late[2][4])
 end
 put_in_place(staged, thoughts)
 redis.call('HINCRBY', session, 'bytes', grown)

@@ -1,10 +1,9 @@
 -- Stages parts of imported sessions. A part with a head is its session's last, and makes the session appear whole.
--- Returns an outcome for each part, up to the first that fails. See `_Part` in store/admin/importer.py.
-local ttl_ms, quota, version = tonumber(ARGV[3]), tonumber(ARGV[4]), ARGV[5]
-local FIRST_ARGUMENT, ARGUMENTS, STEP_ARGUMENTS = 6, 7, 3
-
-local function restore(at, session, thoughts, staged_session, staged_thoughts)
-  local id, head, status, name, cost, before, count = unpack(ARGV, at, at + ARGUMENTS - 1)
+-- Returns an outcome for each part, up to the first that fails.
+-- `done` counts the steps of the parts before this one.
+local function restore(part, done)
+  local session, thoughts, staged_session, staged_thoughts = part.session, part.thoughts, part.staged_session, part.staged_thoughts
+  local id, head, status, name, cost, before = part.id, part.head, part.status, part.name, part.cost, part.before
   local found = redis.call('HMGET', session, 'version', 'head')
   if found[1] then
     redis.call('UNLINK', staged_session, staged_thoughts)
@@ -13,12 +12,12 @@ local function restore(at, session, thoughts, staged_session, staged_thoughts)
   if (tonumber(redis.call('HGET', state, 'bytes')) or 0) + cost > quota then
     return {'quota'}
   end
-  if redis.call('XLEN', staged_thoughts) < tonumber(before) then
+  if redis.call('XLEN', staged_thoughts) < before then
     return {'lost'}
   end
-  for index = 1, count do
-    local first = at + ARGUMENTS + (index - 1) * STEP_ARGUMENTS
-    local entry, by_number, by_position = unpack(ARGV, first, first + STEP_ARGUMENTS - 1)
+  for index = 1, part.steps do
+    local step = steps[done + index]
+    local entry, by_number, by_position = step.entry, step.by_number, step.by_position
     stage(staged_thoughts, before + index, version, entry)
     if by_number ~= '' then
       redis.call('HSET', staged_session, by_number, before + index, by_position, before + index)
@@ -41,17 +40,17 @@ local function restore(at, session, thoughts, staged_session, staged_thoughts)
   if ttl_ms > 0 then
     redis.call('ZADD', deadlines, string.format('%d', now_ms + ttl_ms), id)
   end
-  redis.call('HINCRBY', state, 'bytes', cost)
+  redis.call('HINCRBY', state, 'bytes', string.format('%d', cost))
   return {'added'}
 end
 
-local outcomes, at = {}, FIRST_ARGUMENT
-for key = CATALOG_KEYS + 1, #KEYS, 4 do
-  local outcome = restore(at, unpack(KEYS, key, key + 3))
+local outcomes, done = {}, 0
+for _, part in ipairs(parts) do
+  local outcome = restore(part, done)
   outcomes[#outcomes + 1] = outcome
   if outcome[1] == 'quota' or outcome[1] == 'lost' then
     break
   end
-  at = at + ARGUMENTS + ARGV[at + ARGUMENTS - 1] * STEP_ARGUMENTS
+  done = done + part.steps
 end
 return outcomes

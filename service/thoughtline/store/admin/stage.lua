@@ -8,10 +8,10 @@ local function stage(staged, step, version, entry)
   end
 end
 
-local function put_in_place(staged, place)
+local function put_in_place(staged, key)
   if redis.call('EXISTS', staged) == 1 then
-    redis.call('UNLINK', place) -- RENAME would free it on the spot, and hold Redis up.
-    redis.call('RENAME', staged, place)
-    redis.call('PERSIST', place)
+    redis.call('UNLINK', key) -- RENAME would free it on the spot, and hold Redis up.
+    redis.call('RENAME', staged, key)
+    redis.call('PERSIST', key)
   end
 end

@@ -1,7 +1,6 @@
 """Reads a tenant's feed from its stream, which is the truth, and looks up what its events refer to."""
 
-from thoughtline.errors import Code, Failure
-from thoughtline.store import schema
+from thoughtline.store import damage, schema
 from thoughtline.store.feed import events
 from thoughtline.store.feed.events import START, Event, EventId
 from thoughtline.store.sessions import codec
@@ -64,12 +63,9 @@ class Backlog:
         ]
 
     def _open(self, sealed: bytes, key: str) -> Entry | None:
-        try:
+        with damage.skipped(key):
             return codec.open_entry(self._store.vault, sealed, key)
-        except Failure as failure:
-            if failure.code is not Code.DAMAGED:
-                raise
-            return None  # Or else every subscriber would come back to it for ever.
+        return None
 
 
 def follow(record: bytes, cursor: EventId) -> list[Event] | None:

@@ -7,7 +7,7 @@ a worker may send the very same write to both histories.
 
 import random
 import re
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -86,3 +86,21 @@ def parse(record: bytes) -> tuple[EventId, list[Event]]:
             Event(id, kind, session_id, int(step), int(number), index, thought_type, name, None if index else TRUNK)
         )
     return previous, events
+
+
+def describe(event: Event, entry: Entry | None = None) -> dict[str, Any]:
+    """An event as its subscribers get it."""
+    data: dict[str, Any] = {"event": event.kind, "sessionId": event.session_id}
+    if event.kind == "thoughtProcessed":
+        data |= {
+            "thoughtNumber": event.thought_number,
+            "message": "Thought processed successfully.",
+            "step": event.step,
+            "branch": event.branch,
+            "thoughtType": event.thought_type,
+        }
+    elif event.kind == "branchSwitched":
+        data["branch"] = event.branch
+    if entry:
+        data["thought"] = entry.thought
+    return data

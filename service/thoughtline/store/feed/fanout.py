@@ -10,9 +10,11 @@ import contextlib
 import logging
 import time
 from collections.abc import AsyncIterator, Callable, Hashable
+from functools import partial
 from typing import Any, TypeVar
 
 from thoughtline.errors import Failure
+from thoughtline.singleflight import SingleFlight
 from thoughtline.store import schema
 from thoughtline.store.feed.backlog import Backlog, follow
 from thoughtline.store.feed.events import Event, EventId
@@ -38,7 +40,7 @@ log = logging.getLogger(__name__)
 class Delivery:
     """What a subscriber gets at once. Subscribers at the same cursor share it, and so render it only once."""
 
-    __slots__ = ("_loading", "_rendered", "cursor", "entries", "events", "reset")
+    __slots__ = ("_rendered", "cursor", "entries", "events", "reset")
 
     def __init__(self, events: list[Event], cursor: EventId, *, reset: bool = False) -> None:
         self.events = events
@@ -49,7 +51,6 @@ class Delivery:
         """Events were missed, so the subscriber must read again."""
         self.entries: list[Entry | None] = []
         """For a subscription with text, the thought of each event."""
-        self._loading: asyncio.Future[list[Entry | None]] | None = None
         self._rendered: dict[Hashable, Any] = {}
 
     def rendered(self, render: Callable[["Delivery"], T]) -> T:
@@ -83,7 +84,7 @@ class Subscription:
             if self.cursor != channel.tip:
                 delivery = channel.recent(self.cursor, self._topic, self._with_text) or await self._from_backlog()
                 self.cursor = delivery.cursor
-                if delivery.events and self._with_text:
+                if delivery.events and self._with_text and not delivery.entries:
                     await channel.load_entries(delivery)
                 if delivery.events or delivery.reset:
                     return delivery
@@ -113,7 +114,9 @@ class _Channel:
         self._before = tip
         self._window: list[Event] = []
         self._deliveries: dict[tuple[EventId, str | None, bool], Delivery] = {}
-        self._reads: dict[EventId, asyncio.Future[list[Event] | None]] = {}
+        self.backlog_after = SingleFlight(partial(backlog.after, tenant)).run
+        """The subscribers of a node that has stopped all come back with the same few ids, so they share a read."""
+        self.load_entries = SingleFlight(self._load_entries).run
         self._reached = 0
         self._sleepers: dict[str | None, set[Subscription]] = {}
         self._unread: list[bytes] = []
@@ -158,22 +161,8 @@ class _Channel:
             self._deliveries[cursor, topic, with_text] = delivery
         return delivery
 
-    async def backlog_after(self, cursor: EventId) -> list[Event] | None:
-        """The subscribers of a node that has stopped all come back with the same few ids, so they share a read."""
-        if cursor not in self._reads:
-            self._reads[cursor] = asyncio.ensure_future(self.backlog.after(self.tenant, cursor))
-            self._reads[cursor].add_done_callback(lambda _: _heed(self._reads.pop(cursor)))
-        return await asyncio.shield(self._reads[cursor])
-
-    async def load_entries(self, delivery: Delivery) -> None:
-        if not delivery._loading:
-            delivery._loading = asyncio.ensure_future(self.backlog.entries(self.tenant, delivery.events))
-            delivery._loading.add_done_callback(_heed)
-        try:
-            delivery.entries = await asyncio.shield(delivery._loading)
-        except Failure:
-            delivery._loading = None
-            raise
+    async def _load_entries(self, delivery: Delivery) -> None:
+        delivery.entries = await self.backlog.entries(self.tenant, delivery.events)
 
     async def _keep_up(self) -> None:
         self._tick()
@@ -300,9 +289,3 @@ def _deliver(found: list[Event], cursor: EventId, topic: str | None, with_text: 
     if len(chosen) > most:
         return Delivery(chosen[:most], chosen[most - 1].id)
     return Delivery(chosen, found[-1].id if found else cursor)
-
-
-def _heed(read: asyncio.Future[Any]) -> None:
-    """Keeps asyncio from logging the failure of a shared read whose subscribers have all gone."""
-    if not read.cancelled():
-        read.exception()

@@ -1,7 +1,4 @@
 -- Claims an Idempotency-Key for a while. Returns {'claimed'}, {'busy'}, {'quota'} or {'answered', answer}.
-local receipt, answered = KEYS[1], KEYS[2]
-local claimant, lease_ms, quota = ARGV[1], ARGV[2], tonumber(ARGV[3])
-
 local found = redis.call('HMGET', receipt, 'claimant', 'answer')
 if found[2] then
   -- Writes that change nothing, so that a WAIT after this covers the answer, even on a full Redis.

@@ -14,7 +14,7 @@ import msgspec
 from thoughtline.caller import Identity, Receipt
 from thoughtline.errors import Code, Failure
 from thoughtline.store import schema
-from thoughtline.store.redis.client import Script
+from thoughtline.store.idempotency import scripts
 from thoughtline.store.schema import TenantKeys
 from thoughtline.store.store import Store
 from thoughtline.store.vault import Vault
@@ -23,9 +23,6 @@ R = TypeVar("R")
 
 LEASE_MS = 5000
 """How long a repeat waits on a node that died with the first request. A living node renews its claim."""
-
-_CLAIM = Script("claim")
-_SETTLE = Script("keep", "settle")
 
 
 class AlreadyAnswered(Exception):
@@ -52,19 +49,19 @@ class Receipts:
             tenant_keys.receipt(vault.digest("idempotency", f"{identity.tenant}\0{key}")),
             bytes.fromhex(vault.digest("request", request)),
         )
-        claim = _Claim(self._store, tenant_keys, receipt, "" if deletes else identity.limits.tenant_bytes)
+        claim = _Claim(self._store, tenant_keys, receipt, None if deletes else identity.limits.tenant_bytes)
         pause = 0.005
         while True:
             match await claim.make():
-                case [b"answered", _]:
-                    # Again, now waiting for replicas: the first request may have been refused for want of them.
+                case ("answered", _):
+                    # Ask again and wait for the replicas, since the first request may have failed for want of them.
                     match await claim.make(durable=True):
-                        case [b"answered", sealed]:  # Otherwise a failover has just undone it.
+                        case ("answered", sealed):  # Otherwise a failover has just undone it.
                             return _open_answer(vault, receipt, sealed, kind)
-                case [b"claimed"]:
+                case ("claimed", _):
                     with contextlib.suppress(AlreadyAnswered):
                         return await claim.run(operation)
-                case [b"quota"]:
+                case ("quota", _):
                     message = "The answers kept for a day's Idempotency-Keys have reached THOUGHTLINE_TENANT_BYTES."
                     raise Failure(Code.QUOTA_EXCEEDED, f"{message} Send the request without one.")
                 case _:
@@ -72,16 +69,22 @@ class Receipts:
 
 
 class _Claim:
-    def __init__(self, store: Store, tenant_keys: TenantKeys, receipt: Receipt, quota: int | str) -> None:
+    def __init__(self, store: Store, tenant_keys: TenantKeys, receipt: Receipt, quota: int | None) -> None:
         self._store = store
         self._tenant_keys = tenant_keys
         self._receipt = receipt
-        self._places = [receipt.key, tenant_keys.answered]
         self._claimant = os.urandom(8).hex()
         self._quota = quota
 
-    def make(self, *, durable: bool = False) -> Awaitable[list[bytes]]:
-        return self._store.redis.run(_CLAIM, self._places, [self._claimant, LEASE_MS, self._quota], durable=durable)
+    def make(self, *, durable: bool = False) -> Awaitable[scripts.Claim]:
+        return (scripts.claim_durably if durable else scripts.claim)(
+            self._store.redis,
+            receipt=self._receipt.key,
+            answered=self._tenant_keys.answered,
+            claimant=self._claimant,
+            lease_ms=LEASE_MS,
+            quota=self._quota,
+        )
 
     async def run(self, operation: Callable[[Receipt], Awaitable[R]]) -> R:
         redis, receipt = self._store.redis, self._receipt
@@ -90,14 +93,17 @@ class _Claim:
             result = await operation(receipt)
         except Failure:
             with contextlib.suppress(Failure):
-                await redis.run(_SETTLE, self._places, [self._claimant, ""])
+                await scripts.release(redis, receipt=receipt.key, claimant=self._claimant)
             raise
         finally:
             renewal.cancel()
         if not receipt.kept:
             about = [self._tenant_keys.receipts(receipt.session_id)] if receipt.session_id else []
             answer = seal_answer(self._store.vault, receipt, result)
-            if await redis.run(_SETTLE, self._places + about, [self._claimant, answer], durable=True):
+            answered = self._tenant_keys.answered
+            if not await scripts.settle(
+                redis, receipt=receipt.key, answered=answered, session_receipts=about, answer=answer
+            ):
                 raise AlreadyAnswered
         return result
 

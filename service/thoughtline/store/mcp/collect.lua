@@ -1,9 +1,5 @@
 -- Gives one stream of an MCP connection what the connection watches, and its waiting answers.
 -- Returns nil if the connection has ended, else whether it has state, whether this stream took over, and those two.
-local ended, state, holder, mail = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
-local id, stream, claim, relays = ARGV[1], ARGV[2], ARGV[3] == '1', ARGV[4] == '1'
-local hold_seconds, state_seconds = ARGV[5], ARGV[6]
-
 if redis.call('ZSCORE', ended, id) then
   return nil
 end

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from thoughtline.errors import Code, Failure
 from thoughtline.store import schema
 from thoughtline.store.feed.events import EventId
-from thoughtline.store.redis.client import Command, Script
+from thoughtline.store.mcp import scripts
+from thoughtline.store.redis.client import Command
 from thoughtline.store.redis.pubsub import PubSub
 from thoughtline.store.store import Store
 
@@ -26,7 +27,6 @@ STATE_SECONDS = 86_400
 MAIL_SECONDS = 60
 HOLD_SECONDS = 45
 
-_COLLECT, _KEEP_FIELD, _POST, _RELEASE = map(Script, ("collect", "keep_field", "post", "release"))
 _CLIENT = "client"
 
 
@@ -89,7 +89,8 @@ class Connections:
     async def post(self, tenant: str, id: str, answer: bytes) -> None:
         key = schema.of(tenant).mail(id)
         most = min(MAX_MAIL, 1 + MAIL_BYTES // len(answer))  # Fewer large ones, since no quota counts them.
-        if not await self._store.redis.run(_POST, [key], [self._store.vault.seal(answer, key), most, MAIL_SECONDS]):
+        sealed = self._store.vault.seal(answer, key)
+        if not await scripts.post(self._store.redis, mail=key, answer=sealed, most=most, seconds=MAIL_SECONDS):
             message = "Too many answers are waiting for this connection's stream. Read it, or connect again."
             raise Failure(Code.RATE_LIMITED, message, retry_after=1)
         await self._announce(id)
@@ -100,9 +101,19 @@ class Connections:
         With `claim` it takes over from other streams. One that `relays` answers holds even a connection with no state.
         """
         state, mail = schema.of(tenant).connection(id), schema.of(tenant).mail(id)
-        script_keys = [schema.of(tenant).ended, state, schema.of(tenant).holder(id), mail]
-        arguments: Command = (id, stream, int(claim), int(relays), HOLD_SECONDS, STATE_SECONDS)
-        found = await self._store.redis.run(_COLLECT, script_keys, arguments)
+        found = await scripts.collect(
+            self._store.redis,
+            ended=schema.of(tenant).ended,
+            state=state,
+            holder=schema.of(tenant).holder(id),
+            mail=mail,
+            id=id,
+            stream=stream,
+            claim=claim,
+            relays=relays,
+            hold_seconds=HOLD_SECONDS,
+            state_seconds=STATE_SECONDS,
+        )
         if found is None:
             return None
         has_state, took_over, fields, letters = found
@@ -113,13 +124,13 @@ class Connections:
             cursor, _, uri = (self._open(sealed, state) or "").partition(" ")
             if field != _CLIENT.encode() and (since := EventId.parse(cursor)):
                 watched[uri] = since
-        return Collected(bool(has_state), watched, [self._store.vault.open(letter, mail) for letter in letters])
+        return Collected(has_state, watched, [self._store.vault.open(letter, mail) for letter in letters])
 
     async def is_held(self, tenant: str, id: str) -> bool:
         return bool(await self._store.redis.call("EXISTS", schema.of(tenant).holder(id)))
 
     async def release(self, tenant: str, id: str, stream: str) -> None:
-        if await self._store.redis.run(_RELEASE, [schema.of(tenant).holder(id)], [stream]):
+        if await scripts.release(self._store.redis, holder=schema.of(tenant).holder(id), stream=stream):
             await self._announce(id)
 
     @contextlib.contextmanager
@@ -140,8 +151,9 @@ class Connections:
     async def _keep(self, tenant: str, id: str, field: str, text: str) -> None:
         key = schema.of(tenant).connection(id)
         sealed = self._store.vault.seal(text.encode(), key)
-        arguments: Command = (field, sealed, MAX_WATCHED, STATE_SECONDS)
-        if not await self._store.redis.run(_KEEP_FIELD, [key], arguments, durable=True):
+        if not await scripts.keep_field(
+            self._store.redis, state=key, field=field, value=sealed, most=MAX_WATCHED, seconds=STATE_SECONDS
+        ):
             raise too_many_watched()
 
     def _open(self, sealed: bytes, key: str) -> str | None:

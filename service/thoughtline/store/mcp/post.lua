@@ -1,7 +1,4 @@
 -- Leaves an answer for the stream of an HTTP+SSE connection. Returns 0 if too many wait already.
-local mail = KEYS[1]
-local answer, most, seconds = ARGV[1], tonumber(ARGV[2]), ARGV[3]
-
 if redis.call('LLEN', mail) >= most then
   return 0
 end

@@ -1,4 +1,2 @@
 -- Lets go of an MCP connection, unless another of its streams has taken over. Returns 1 if it did.
-local holder, stream = KEYS[1], ARGV[1]
-
 return redis.call('GET', holder) == stream and redis.call('DEL', holder) or 0

@@ -1,8 +1,8 @@
--- As HMGET, but stops once it has read ARGV[1] bytes.
-local room, values = tonumber(ARGV[1]), {}
-for at = 2, #ARGV do
-  local value = redis.call('HGET', KEYS[1], ARGV[at]) or ''
-  values[at - 1], room = value, room - #value
+-- As HMGET, but stops once it has read `room` bytes.
+local values = {}
+for index, field in ipairs(fields) do
+  values[index] = redis.call('HGET', hash, field) or ''
+  room = room - #values[index]
   if room <= 0 then
     break
   end

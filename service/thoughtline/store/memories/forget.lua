@@ -1,6 +1,5 @@
 -- Removes one memory, or with no id the whole scope, and returns how many memories went.
 -- Each path deletes first, since a full Redis lets a script go on writing once it has begun.
-local id = ARGV[2]
 local held = number(scope, 'episodic') + number(scope, 'semantic')
 local about = id ~= '' and redis.call('HGET', scope, 'memory:' .. id)
 if held == 0 or (id ~= '' and not about) then

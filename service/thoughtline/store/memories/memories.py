@@ -1,7 +1,6 @@
-"""The memories of each scope: stores, reads, lists and erases them. `store.recall` finds them by a cue."""
+"""The memories of each scope: stores, reads, lists and erases them. `recall.py` finds them by a cue."""
 
-import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -12,24 +11,19 @@ from thoughtline.decoding import MAX_COUNT
 from thoughtline.errors import Code, Failure
 from thoughtline.memory.record import Memory, Trace
 from thoughtline.settings import Limits
-from thoughtline.store.redis.client import Argument, Script
-from thoughtline.store.schema import ScopeKeys
-from thoughtline.store.sessions.writer import Writer
+from thoughtline.store import damage
+from thoughtline.store.memories import scripts
+from thoughtline.store.memories.keys import ScopeKeys
+from thoughtline.store.registry import Registry
 from thoughtline.store.store import Store
 
 T = TypeVar("T")
 
-_REMEMBER = Script("scope", "remember")
-_FORGET = Script("scope", "forget")
-_REWRITE = Script("scope", "rewrite")
-_FIELDS = Script("fields")
 _CHUNK, _CHUNK_BYTES = 256, 2**19
 
 # A record is JSON, since its context may hold numbers that MessagePack cannot.
 _read_memory = msgspec.json.Decoder(Memory).decode
 _read_trace = msgspec.msgpack.Decoder(Trace).decode
-
-log = logging.getLogger(__name__)
 
 Change = list[Any]
 """An entry of a scope's log: its stream id, then the id of a memory and the time at which that changed."""
@@ -52,10 +46,10 @@ class ScopeUse(NamedTuple):
 
 
 class Memories:
-    def __init__(self, store: Store, writer: Writer) -> None:
+    def __init__(self, store: Store, registry: Registry) -> None:
         self._store = store
         self._redis, self._vault = store.redis, store.vault
-        self._writer = writer
+        self._registry = registry
 
     def scope(self, tenant: str, name: str) -> Scope:
         digest = self._vault.digest("scope", name)
@@ -69,41 +63,52 @@ class Memories:
             if holder is None:
                 return memory
             holder_id, held = holder
-            known = self._open(_read_memory, held, scope.keys.memories, holder_id.decode()) if held else None
+            known = self._open(_read_memory, held, scope.keys.memories, holder_id) if held else None
             if held and known is None:  # It is damaged, and here is the same fact again.
-                await self.forget(scope, holder_id.decode())
+                await self.forget(scope, holder_id)
                 held = b""
             memory = known.strengthened(told) if known else told
             trace = replace(Trace.of(memory), model=trace.model, vectors=trace.vectors)
 
     async def put(
         self, identity: Identity, scope: Scope, items: Sequence[tuple[Memory, Trace]], *, expected: bytes = b""
-    ) -> list[list[bytes] | None]:
+    ) -> list[tuple[str, bytes] | None]:
         """For each item, `None` if it was stored, or else the id and sealed record that stand in its way."""
-        await self._writer.enrol(scope.tenant)
+        await self._registry.enrol(scope.tenant)
         limits, seal = identity.limits, self._vault.seal
         # An index takes up to a third more than the traces that it is built from.
         index_limit = self._store.settings.memory_index_bytes * 3 // 4
-        arguments: list[Argument] = [scope.digest, seal(scope.name.encode(), scope.keys.scope), limits.tenant_bytes]
-        arguments += (index_limit, limits.episodic_memories, limits.semantic_memories)
+        offers = []
         for memory, trace in items:
             check_size(memory, limits)
             fact = self._vault.digest("fact", f"{scope.keys.scope} {memory.fact()}")
             record = seal(msgspec.json.encode(memory), scope.keys.memories)
-            arguments += (memory.memory_id, memory.type, fact, memory.arrival, expected, record)
-            arguments.append(self._seal_trace(scope, trace))
-        outcomes = await self._redis.run(_REMEMBER, scope.keys, arguments, durable=True)
-        for (memory, _), (outcome, *_) in zip(items, outcomes, strict=True):
-            if outcome not in (b"stored", b"known"):
-                raise _refusal(outcome, identity, memory)
-        return [holder or None for _, *holder in outcomes]
+            sealed_trace = self._seal_trace(scope, trace)
+            offers.append(
+                scripts.Offer(memory.memory_id, memory.type, fact, memory.arrival, expected, record, sealed_trace)
+            )
+        outcomes = await scripts.remember(
+            self._redis,
+            keys=scope.keys,
+            digest=scope.digest,
+            name=seal(scope.name.encode(), scope.keys.scope),
+            quota=limits.tenant_bytes,
+            index_limit=index_limit,
+            episodic_limit=limits.episodic_memories,
+            semantic_limit=limits.semantic_memories,
+            offers=offers,
+        )
+        for (memory, _), outcome in zip(items, outcomes, strict=True):
+            if outcome.result not in ("stored", "known"):
+                raise _refusal(outcome.result, identity, memory)
+        return [(each.holder, each.record) if each.holder else None for each in outcomes]
 
     async def forget(self, scope: Scope, memory_id: str) -> bool:
-        return bool(memory_id and await self._redis.run(_FORGET, scope.keys, [scope.digest, memory_id], durable=True))
+        return bool(memory_id and await scripts.forget(self._redis, keys=scope.keys, digest=scope.digest, id=memory_id))
 
     async def erase_scope(self, scope: Scope) -> int:
         """Returns how many memories it held."""
-        return int(await self._redis.run(_FORGET, scope.keys, [scope.digest, ""], durable=True))
+        return await scripts.forget(self._redis, keys=scope.keys, digest=scope.digest, id="")
 
     async def scopes(self, tenant: str, count: int, *, before: int | None = None) -> list[ScopeUse]:
         """Up to `count` scopes that last changed before `before`, latest first."""
@@ -148,8 +153,8 @@ class Memories:
             for id, old in chunk.items():
                 if trace := self._open(_read_trace, old, key, id):
                     new = replace(trace, model=fresh[id].model, vectors=fresh[id].vectors)
-                    rewrites.append((id, old, self._seal_trace(scope, new)))
-            await self._rewrite(scope, "traces", rewrites, identity.limits.tenant_bytes)
+                    rewrites.append(scripts.Rewrite(id, old, self._seal_trace(scope, new)))
+            await self._rewrite(scope, key, rewrites, identity.limits.tenant_bytes)
 
     async def stream(self, tenant: str) -> AsyncIterator[tuple[str, Memory]]:
         """Every memory of a tenant with the name of its scope, oldest first."""
@@ -179,12 +184,13 @@ class Memories:
         resealed, vault = 0, self._vault
         async for scope in self._each_scope(tenant):
             ids = await self.ids(scope)
-            for hash, fields in (("scope", ["name"]), ("memories", ids), ("traces", ids)):
-                key = getattr(scope.keys, hash)
+            for key, fields in ((scope.keys.scope, ["name"]), (scope.keys.memories, ids), (scope.keys.traces, ids)):
                 async for chunk in self._fields(key, fields):
                     stale = ((field, old) for field, old in chunk.items() if not vault.is_current(old))
-                    rewrites = [(field, old, vault.seal(vault.open(old, key), key)) for field, old in stale]
-                    resealed += await self._rewrite(scope, hash, rewrites, MAX_COUNT)
+                    rewrites = [
+                        scripts.Rewrite(field, old, vault.seal(vault.open(old, key), key)) for field, old in stale
+                    ]
+                    resealed += await self._rewrite(scope, key, rewrites, MAX_COUNT)
         return resealed
 
     async def _each_scope(self, tenant: str) -> AsyncIterator[Scope]:
@@ -203,7 +209,7 @@ class Memories:
         done = 0
         while done < len(fields):
             asked = fields[done : done + _CHUNK]
-            values = await self._redis.run(_FIELDS, [key], [_CHUNK_BYTES, *asked])
+            values = await scripts.read_fields(self._redis, hash=key, room=_CHUNK_BYTES, fields=asked)
             done += len(values)
             yield {field: value for field, value in zip(asked, values, strict=False) if value}
 
@@ -213,23 +219,21 @@ class Memories:
         async for chunk in self._fields(key, ids):
             yield [value for id, sealed in chunk.items() if (value := self._open(decode, sealed, key, id))]
 
-    async def _rewrite(self, scope: Scope, hash: str, rewrites: Iterable[tuple[str, bytes, bytes]], quota: int) -> int:
-        flat = [part for rewrite in rewrites for part in rewrite]
-        arguments: list[Argument] = [scope.digest, hash, quota, *flat]
-        return int(await self._redis.run(_REWRITE, scope.keys, arguments, durable=True)) if flat else 0
+    async def _rewrite(self, scope: Scope, hash: str, rewrites: Sequence[scripts.Rewrite], quota: int) -> int:
+        if not rewrites:
+            return 0
+        return await scripts.rewrite(
+            self._redis, keys=scope.keys, digest=scope.digest, hash=hash, quota=quota, rewrites=rewrites
+        )
 
     def _seal_trace(self, scope: Scope, trace: Trace) -> bytes:
         return self._vault.seal(msgspec.msgpack.encode(trace), scope.keys.traces)
 
     def _open(self, decode: Callable[[bytes], T], sealed: bytes, key: str, id: str) -> T | None:
         """`None` if it is damaged, so that one memory does not spoil its scope."""
-        try:
-            return decode(self._vault.open(sealed, key))
-        except (Failure, ValueError) as error:
-            if isinstance(error, Failure) and error.code is not Code.DAMAGED:
-                raise
-            log.error("The memory %s at %s is damaged", id, key)
-            return None
+        with damage.skipped(f"{key} {id}"):
+            return self._vault.decode(decode, sealed, key)
+        return None
 
 
 def check_size(memory: Memory, limits: Limits) -> None:
@@ -239,12 +243,12 @@ def check_size(memory: Memory, limits: Limits) -> None:
             limits.check_text(msgspec.json.encode(value).decode(), field)
 
 
-def _refusal(outcome: bytes, identity: Identity, memory: Memory) -> Failure:
+def _refusal(outcome: str, identity: Identity, memory: Memory) -> Failure:
     limits = identity.limits
     count = limits.episodic_memories if memory.type == "episodic" else limits.semantic_memories
     reasons = {
-        b"full": f"This scope has its {count} {memory.type} memories (COGNITIVE_{memory.type.upper()}_MEMORY_SIZE).",
-        b"index": "This scope is as large as a node can search (THOUGHTLINE_MEMORY_INDEX_BYTES).",
-        b"quota": f"This tenant has stored its {limits.tenant_bytes} bytes (THOUGHTLINE_TENANT_BYTES).",
+        "full": f"This scope has its {count} {memory.type} memories (COGNITIVE_{memory.type.upper()}_MEMORY_SIZE).",
+        "index": "This scope is as large as a node can search (THOUGHTLINE_MEMORY_INDEX_BYTES).",
+        "quota": f"This tenant has stored its {limits.tenant_bytes} bytes (THOUGHTLINE_TENANT_BYTES).",
     }
     return Failure(Code.QUOTA_EXCEEDED, f"{reasons[outcome]} Forget some memories, or raise the limit.")

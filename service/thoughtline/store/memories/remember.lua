@@ -1,8 +1,6 @@
 -- Stores memories, each only if its fact is still as the worker saw it: unknown, or held as the record `expected`.
--- Returns an outcome for each. See `Memories.put` in store/memories/memories.py.
-local name, quota, index_limit = ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
-local limits = {episodic = tonumber(ARGV[5]), semantic = tonumber(ARGV[6])}
-local FIRST_ARGUMENT, ARGUMENTS = 7, 7
+-- Returns an outcome for each.
+local limits = {episodic = episodic_limit, semantic = semantic_limit}
 
 local function remember(id, kind, fact, arrival, expected, record, trace)
   local holder = redis.call('HGET', scope, 'fact:' .. fact) or id
@@ -39,8 +37,8 @@ local function remember(id, kind, fact, arrival, expected, record, trace)
 end
 
 local outcomes = {}
-for at = FIRST_ARGUMENT, #ARGV, ARGUMENTS do
-  outcomes[#outcomes + 1] = remember(unpack(ARGV, at, at + ARGUMENTS - 1))
+for index, offer in ipairs(offers) do
+  outcomes[index] = remember(offer.id, offer.kind, offer.fact, offer.arrival, offer.expected, offer.record, offer.trace)
 end
 -- WAIT only covers what this connection wrote, and a repeated write must wait too.
 redis.call('HINCRBY', state, 'bytes', 0)

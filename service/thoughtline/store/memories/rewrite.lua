@@ -1,10 +1,8 @@
 -- Replaces values of a scope by others that mean the same: with new vectors, or under a new encryption key. A value
 -- that has changed meanwhile stays, and so does one that would outgrow the quota. Returns how many were replaced.
-local hash, quota = ({memories = memories, traces = traces, scope = scope})[ARGV[2]], tonumber(ARGV[3])
-
 local replaced = 0
-for at = 4, #ARGV, 3 do
-  local field, old, new = unpack(ARGV, at, at + 2)
+for _, rewrite in ipairs(rewrites) do
+  local field, old, new = rewrite.field, rewrite.old, rewrite.new
   local growth = hash == scope and 0 or #new - #old
   if redis.call('HGET', hash, field) == old and (growth <= 0 or number(state, 'bytes') + growth <= quota) then
     redis.call('HSET', hash, field, new)

@@ -1,6 +1,6 @@
--- Comes first in each script that changes a scope. Its keys are `ScopeKeys`.
-local state, scopes, scope, memories, traces, order, changes = unpack(KEYS)
-local digest = ARGV[1]
+-- Comes first in each script that changes a scope.
+local state, scopes, scope = keys.state, keys.scopes, keys.scope
+local memories, traces, order, changes = keys.memories, keys.traces, keys.order, keys.changes
 local CHANGES_KEPT = 2000
 
 local function number(key, field)

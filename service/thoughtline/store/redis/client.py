@@ -1,5 +1,9 @@
 """Sends commands to the server that holds their key, and turns Redis's faults into ours.
 
+Only redis-py's connections are used, and not its clients. Those cannot send `WAIT` on the connection that made a write,
+nor say which primary answered, and an answered write is only safe from a failover if we know both. They also retry and
+time out differently for one server, Sentinel and Cluster, where we need one rule.
+
 Anything may be sent twice, since a reply can be lost: every write must be safe to repeat.
 """
 
@@ -9,7 +13,6 @@ import logging
 import time
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from redis import exceptions
@@ -45,14 +48,11 @@ log = logging.getLogger(__name__)
 
 
 class Script:
-    """The named files of lua/, joined into one script."""
+    """Lua source, with the digest by which Redis caches it. See scripts.py for how one is called."""
 
-    def __init__(self, *names: str) -> None:
-        self.source = b"\n".join((next(Path(__file__).parents[1].rglob(f"{name}.lua"))).read_bytes() for name in names)
+    def __init__(self, source: str) -> None:
+        self.source = source.encode()
         self.sha = hashlib.sha1(self.source).hexdigest()
-
-
-_TOGETHER = Script("together")
 
 
 class RedisClient:
@@ -75,11 +75,6 @@ class RedisClient:
     async def call(self, name: str, key: str, *arguments: Argument, durable: bool = False) -> Any:
         """One command whose first argument is its key."""
         return (await self.pipeline(key, [(name, key, *arguments)], durable=durable))[0]
-
-    async def together(self, reads: Sequence[Command]) -> list[Any]:
-        """The replies to commands of one key each, all from the same moment. A full Redis 7.0 would refuse MULTI."""
-        arguments = [word for name, _, *rest in reads for word in (1 + len(rest), name, *rest)]
-        return list(await self.run(_TOGETHER, [str(read[1]) for read in reads], arguments))
 
     async def find(self, script: Script, keys: Sequence[str], arguments: Sequence[Argument] = ()) -> Any:
         """As `run`, but an empty reply is believed only from a server that proves to be the primary still.
@@ -153,7 +148,15 @@ class RedisClient:
         return self._pools[server]
 
     async def _replicate(self, server: Server, commands: Sequence[Command]) -> list[Any]:
-        """WAIT covers only what its own connection wrote, so it goes with the commands."""
+        """Sends writes, and returns only if a failover cannot undo them.
+
+        `WAIT` covers only what its own connection wrote, so it goes with the commands. It is not enough by itself. If
+        one replica of two confirms, the other may be the one that Sentinel is promoting just now. The old primary and
+        the replica that confirmed will then copy the new primary, and both will forget the write. So a write that
+        every candidate for promotion has confirmed is safe as it is. Otherwise we ask the Sentinels again, after the
+        write, and accept it only if its server is still the primary and no failover is under way. Any failover that
+        starts later picks the replica with the most data, which has the write.
+        """
         needed, candidates, changes = self.min_replicas, self.topology.candidates, self._changes
         waits: list[Command] = [("WAIT", needed, int(self._timeout * 500))]
         if candidates > needed:
@@ -162,7 +165,6 @@ class RedisClient:
         if self.topology.is_degraded:
             await self._look(time.monotonic() - DEGRADED_REFRESH_SECONDS)
         if replies[-1] < max(needed, candidates, self.topology.candidates) or self._changes != changes:
-            # The replica that is missing may have been promoted, and the others are then about to forget this write.
             await self._look(time.monotonic())
             if server not in self.topology.primaries():
                 raise exceptions.ReadOnlyError("The primary has been replaced")

@@ -2,27 +2,21 @@
 
 import heapq
 import itertools
-import logging
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from thoughtline.errors import Code, Failure
-from thoughtline.store import schema
+from thoughtline.store import damage, schema
 from thoughtline.store.feed import events
-from thoughtline.store.redis.client import Argument, Script
-from thoughtline.store.sessions import codec
+from thoughtline.store.redis.snapshot import read_together
+from thoughtline.store.sessions import codec, scripts
 from thoughtline.store.sessions.sessions import Session
-from thoughtline.store.sessions.writer import catalog_arguments
 from thoughtline.store.store import Store
 from thoughtline.thinking.head import Head, Status
 
 REMOVE_BATCH = 100
-_REMOVE = Script("catalog", "remove")
 _REVISIT_SECONDS = 3600
-
-log = logging.getLogger(__name__)
 
 
 class Listed(NamedTuple):
@@ -48,7 +42,7 @@ class Catalog:
             if status in (None, name)
         ]
         # Together, so that a session cannot move from one list to the other in between.
-        replies = await self._store.redis.together(commands)
+        replies = await read_together(self._store.redis, commands)
         found = (
             [Listed(int(float(score)), id.decode()) for id, score in zip(reply[::2], reply[1::2], strict=True)]
             for reply in replies
@@ -63,13 +57,9 @@ class Catalog:
         replies = await self._store.redis.pipeline(tenant_keys.state, commands, skip_damaged=True)
         heads = []
         for key, sealed in zip(keys, replies, strict=True):
-            try:
-                if sealed:
+            if sealed:
+                with damage.skipped(key):
                     heads.append(codec.open_head(self._store.vault, sealed, key))
-            except Failure as failure:
-                if failure.code is not Code.DAMAGED:
-                    raise
-                log.error("The head at %s is damaged", key)
         return heads
 
     async def exists(self, tenant: str, session_id: str) -> bool:
@@ -120,9 +110,16 @@ class Catalog:
 
     async def _remove(self, tenant: str, session_ids: Sequence[str], kind: events.Kind, idle_ms: int) -> int:
         tenant_keys = schema.of(tenant)
-        script_keys = list(tenant_keys.catalog)
-        arguments: list[Argument] = [*catalog_arguments(self._store), idle_ms, int(kind == "sessionExpired")]
-        for id in session_ids:
-            script_keys += (tenant_keys.session(id), tenant_keys.thoughts(id), tenant_keys.receipts(id))
-            arguments += (id, events.line(kind, id))
-        return int(await self._store.redis.run(_REMOVE, script_keys, arguments, durable=True))
+        removals = [
+            scripts.Removal(
+                tenant_keys.session(id), tenant_keys.thoughts(id), tenant_keys.receipts(id), id, events.line(kind, id)
+            )
+            for id in session_ids
+        ]
+        return await scripts.remove(
+            self._store.redis,
+            tenant=scripts.Tenant.of(self._store, tenant),
+            idle_ms=idle_ms,
+            postpone=kind == "sessionExpired",
+            removals=removals,
+        )

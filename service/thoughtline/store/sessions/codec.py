@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from thoughtline.store import schema
-from thoughtline.store.vault import Vault, damaged
+from thoughtline.store.vault import Vault
 from thoughtline.thinking.head import Head
 from thoughtline.thinking.thought import Entry
 
@@ -46,14 +46,8 @@ def index_fields(head: Head, entry: Entry) -> tuple[str, str]:
 
 
 def open_head(vault: Vault, sealed: bytes, key: str) -> Head:
-    try:
-        return _unpack_head(vault.open(sealed, key))
-    except ValueError:
-        raise damaged(key) from None
+    return vault.decode(_unpack_head, sealed, key)
 
 
 def open_entry(vault: Vault, sealed: bytes, key: str) -> Entry:
-    try:
-        return Entry(*msgspec.structs.astuple(_unpack_entry(vault.open(sealed, key))))
-    except ValueError:
-        raise damaged(key) from None
+    return Entry(*msgspec.structs.astuple(vault.decode(_unpack_entry, sealed, key)))

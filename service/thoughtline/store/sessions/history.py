@@ -5,10 +5,10 @@ from typing import Any
 
 from thoughtline.errors import Code, Failure
 from thoughtline.store import schema
+from thoughtline.store.damage import damaged
 from thoughtline.store.sessions import codec
 from thoughtline.store.sessions.sessions import Session
 from thoughtline.store.store import Store
-from thoughtline.store.vault import damaged
 from thoughtline.thinking.rules import Reference
 from thoughtline.thinking.thought import Entry
 

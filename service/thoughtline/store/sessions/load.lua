@@ -1,11 +1,8 @@
 -- Reads a session's version, head and name. With a limit above 0, counts the request against it.
--- Returns nothing for no session, and only the milliseconds to wait for a request past the limit.
-local session = KEYS[1]
-local limit = tonumber(ARGV[1])
-
+-- Returns nil for no session, and only the milliseconds to wait for a request past the limit.
 local found = redis.call('HMGET', session, 'version', 'head', 'name', 'window', 'requests')
 if not found[1] then
-  return {}
+  return nil
 end
 if limit > 0 then
   local time = redis.call('TIME')
@@ -17,4 +14,4 @@ if limit > 0 then
   -- A full Redis refuses this, and must still be readable.
   redis.pcall('HSET', session, 'window', window, 'requests', requests)
 end
-return {found[1], found[2] or '', found[3] or ''}
+return {0, found[1], found[2] or '', found[3] or ''}

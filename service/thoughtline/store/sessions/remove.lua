@@ -1,8 +1,5 @@
--- Removes sessions with all that belongs to them, and returns how many. Each has three keys, an id and an event line.
+-- Removes sessions with all that belongs to them, and returns how many.
 -- One that was written in the last `idle_ms` (-1: ever) stays. With `postpone`, its deadline moves to match.
-local idle_ms, postpone = tonumber(ARGV[3]), ARGV[4] == '1'
-local FIRST_ARGUMENT = 5
-
 local events, freed = {}, 0
 
 local function remove(session, thoughts, receipts, id, line)
@@ -37,10 +34,8 @@ local function remove(session, thoughts, receipts, id, line)
   end
 end
 
-local key = CATALOG_KEYS + 1
-for at = FIRST_ARGUMENT, #ARGV, 2 do
-  remove(KEYS[key], KEYS[key + 1], KEYS[key + 2], ARGV[at], ARGV[at + 1])
-  key = key + 3
+for _, removal in ipairs(removals) do
+  remove(removal.session, removal.thoughts, removal.receipts, removal.id, removal.event)
 end
 if #events > 0 then
   redis.call('HINCRBY', state, 'bytes', string.format('%d', 0 - freed))

@@ -8,9 +8,9 @@ import re
 from collections import deque
 from dataclasses import dataclass
 
-from thoughtline.errors import Code, Failure
+from thoughtline.errors import bad_cursor
 from thoughtline.memory.keywords import Keywords
-from thoughtline.store import schema
+from thoughtline.store import damage, schema
 from thoughtline.store.sessions import codec
 from thoughtline.store.sessions.catalog import Catalog, Listed
 from thoughtline.store.store import Store
@@ -88,12 +88,9 @@ class Search:
         return max(cost, _CHARACTERS_A_READ // 16)
 
     def _thought(self, sealed: bytes, key: str) -> str:
-        try:
+        with damage.skipped(key):
             return codec.open_entry(self._store.vault, sealed, key).thought
-        except Failure as failure:
-            if failure.code is not Code.DAMAGED:
-                raise
-            return ""  # One damaged thought must not spoil every search.
+        return ""
 
 
 def _position(cursor: str | None) -> tuple[int | None, int, int]:
@@ -101,4 +98,4 @@ def _position(cursor: str | None) -> tuple[int | None, int, int]:
         return None, 0, 0
     if parts := _CURSOR.fullmatch(cursor):
         return int(parts[1]), int(parts[2] or 0), int(parts[3] or 0)
-    raise Failure(Code.INVALID_INPUT, "cursor must be the nextCursor of an earlier page", field="cursor")
+    raise bad_cursor()

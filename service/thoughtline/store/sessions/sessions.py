@@ -4,9 +4,7 @@ A worker decides on a change from the head that it last saw, and Redis applies i
 If it is not, the worker decides again. So the cached heads save a round trip, and are never the truth.
 """
 
-import asyncio
 import math
-from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
@@ -17,24 +15,24 @@ from thoughtline.caller import Caller, Identity
 from thoughtline.errors import Code, Failure
 from thoughtline.monitoring.tally import tally
 from thoughtline.store import schema
+from thoughtline.store.damage import damaged
 from thoughtline.store.feed import events
 from thoughtline.store.idempotency import receipts
-from thoughtline.store.redis.client import Script, unavailable
+from thoughtline.store.redis.client import unavailable
+from thoughtline.store.registry import Registry
 from thoughtline.store.schema import TenantKeys
-from thoughtline.store.sessions import codec
-from thoughtline.store.sessions.writer import Rejection, Write, Writer
+from thoughtline.store.sessions import codec, scripts
+from thoughtline.store.sessions.locks import Locks
+from thoughtline.store.sessions.scripts import Answer, Rejection, Write
+from thoughtline.store.sessions.writer import Writer
 from thoughtline.store.store import Store
-from thoughtline.store.vault import damaged
 from thoughtline.thinking.address import Address
 from thoughtline.thinking.head import Head
 from thoughtline.thinking.thought import Entry
 
 R = TypeVar("R")
 
-MAX_IN_LINE = 1024
 MAX_ATTEMPTS = 1000
-
-_LOAD = Script("throttle", "load")
 
 
 class Session(msgspec.Struct, gc=False):
@@ -45,27 +43,36 @@ class Session(msgspec.Struct, gc=False):
     version: str
     name: str
     """The digest of the name that it was started under, or ""."""
-    places: tuple[str, str] = ("", "")
-    """Its hash and its stream."""
+    hash: str = ""
+    stream: str = ""
 
     def __post_init__(self) -> None:
-        self.places = (self.keys.session(self.head.id), self.keys.thoughts(self.head.id))
+        self.hash, self.stream = self.keys.session(self.head.id), self.keys.thoughts(self.head.id)
 
 
 class Decision(msgspec.Struct, Generic[R], gc=False):
-    """A decision. A head with a new id starts a session; no head changes nothing, but is still checked and counted."""
+    """What to answer, and what to store.
+
+    A head with a new id starts a session. Without a head nothing changes, but the call still counts against the limits.
+    """
 
     result: R
     head: Head | None = None
     entry: Entry | None = None
 
+    def stays_in(self, session: Session) -> bool:
+        return self.head is None or self.head.id == session.head.id
+
+
+Decide = Callable[[Session | None], Awaitable[Decision[R]]]
+
 
 class Sessions:
-    def __init__(self, store: Store) -> None:
-        self.writer = Writer(store)
+    def __init__(self, store: Store, registry: Registry) -> None:
+        self._writer = Writer(store, registry)
         self._store = store
         self._seen: Cache[tuple[str, Address], Session] = Cache(32 * 2**20)
-        self._lines: dict[tuple[str, Address], deque[asyncio.Future[None]] | None] = {}
+        self._locks = Locks(store.settings.redis_timeout)
 
     def digest(self, tenant: str, address: Address) -> str:
         """What stands for a name or a connection in Redis; "" for a minted id."""
@@ -91,132 +98,101 @@ class Sessions:
         if session_id is None:
             return None
         tenant_keys = schema.of(tenant)
-        place = tenant_keys.session(session_id)
-        match await self._store.redis.find(_LOAD, [place], [rate_limit]):
-            case [version, sealed, name]:
-                head = codec.open_head(self._store.vault, sealed, place)
-                return Session(tenant_keys, head, version.decode(), name.decode())
-            case [wait_ms]:
-                raise _throttled(rate_limit, wait_ms)
-        return None
+        key = tenant_keys.session(session_id)
+        found = await scripts.load(self._store.redis, session=key, limit=rate_limit)
+        if found is None:
+            return None
+        if found.wait_ms:
+            raise _throttled(rate_limit, found.wait_ms)
+        return Session(tenant_keys, codec.open_head(self._store.vault, found.head, key), found.version, found.name)
 
-    async def change(
-        self, caller: Caller, address: Address | None, decide: Callable[[Session | None], Awaitable[Decision[R]]]
-    ) -> R:
+    async def change(self, caller: Caller, address: Address | None, decide: Decide[R]) -> R:
         """Stores what `decide` makes of the session at `address`. It may be asked several times."""
         tenant = caller.identity.tenant
         if address is None:
             return await self._start_unnamed(caller, await decide(None))
         where = (tenant, address)
-        if where in self._lines:
-            await self._wait_in_line(where)
-        else:
-            self._lines[where] = None
+        if not self._locks.try_acquire(where):
+            await self._locks.wait(where)
         try:
-            session, fresh = self._seen.get(where), False
-            for _ in range(MAX_ATTEMPTS):
-                if session is None and not fresh:
-                    session, fresh = await self.load(tenant, address), True
+            # First try the cached session, which takes one round trip.
+            if cached := self._seen.get(where):
                 try:
-                    change = await decide(session)
+                    decision = await decide(cached)
                 except Failure:
-                    if fresh:
-                        raise
-                    session = None
-                    continue
-                head = change.head
-                if session and (head is None or head.id == session.head.id):
-                    target = session
-                elif fresh and head:
-                    target = Session(schema.of(tenant), head, "", self.digest(tenant, address))
-                else:
-                    session = None  # Leaving a session writes nothing to it, so no compare would show it stale.
-                    continue
-                named = "*" if address.kind == "id" else session.head.id if session else ""
-                rejection = await self._commit(caller, target, change, named)
-                if rejection is None:
-                    if target is session or target.name:
-                        self._seen.put(where, target, _weight(target.head))
-                    return change.result
-                match rejection:
-                    case [b"stale", version, sealed]:
-                        target.head = codec.open_head(self._store.vault, sealed or b"", target.places[0])
-                        target.version, fresh = version.decode(), True
-                    case [b"moved"]:
-                        self._seen.drop(where)
-                        session, fresh = None, False
-                    case _:
-                        raise self._failure(caller.identity, rejection)
+                    decision = None
+                # A refusal, or a move to a new session, writes nothing that would show the cached head to be stale.
+                if decision is None or not decision.stays_in(cached):
+                    self._seen.drop(where)
+                elif await self._commit(caller, address, cached, decision):
+                    return decision.result
+            # From here on, the cache holds only a head that Redis has just sent back.
+            for _ in range(MAX_ATTEMPTS):
+                session = self._seen.get(where) or await self.load(tenant, address)
+                decision = await decide(session)
+                if await self._commit(caller, address, session, decision):
+                    return decision.result
             raise unavailable("Too many nodes are writing to this session at once.")
         finally:
-            self._let_next_in(where)
+            self._locks.release(where)
 
-    async def _start_unnamed(self, caller: Caller, change: Decision[R]) -> R:
-        assert change.head
-        session = Session(schema.of(caller.identity.tenant), change.head, "", "")
-        if rejection := await self._commit(caller, session, change, "*"):
-            raise self._failure(caller.identity, rejection)
-        self._seen.put((caller.identity.tenant, Address("id", session.head.id)), session, _weight(session.head))
-        return change.result
+    async def _start_unnamed(self, caller: Caller, decision: Decision[R]) -> R:
+        assert decision.head
+        await self._commit(caller, Address("id", decision.head.id), None, decision)
+        return decision.result
 
-    async def _commit(self, caller: Caller, session: Session, change: Decision[R], named: str) -> Rejection | None:
-        """Writes a change. If Redis takes it, `session` is brought up to date."""
-        vault, places, head, entry = self._store.vault, session.places, change.head, change.entry
-        write = Write(session.head.id, session.version, events.new_version(), session.name, named)
+    async def _commit(self, caller: Caller, address: Address, seen: Session | None, decision: Decision[R]) -> bool:
+        """Writes a decision that was made on `seen`. Returns `False` if the session or its name has changed since."""
+        vault, tenant, head, entry = self._store.vault, caller.identity.tenant, decision.head, decision.entry
+        if seen and decision.stays_in(seen):
+            session = seen
+        else:
+            assert head
+            session = Session(schema.of(tenant), head, "", self.digest(tenant, address))
+        named = "*" if address.kind == "id" else seen.head.id if seen else ""
+        write = Write(
+            session.hash, session.stream, session.head.id, session.version, events.new_version(), session.name, named
+        )
         if head:
-            write.head = codec.seal_head(vault, head, places[0])
+            write.head = codec.seal_head(vault, head, session.hash)
             write.status = head.status
             write.events = events.lines(session.head, head, entry)
             if entry:
                 write.step = entry.step
-                write.entry = codec.seal_entry(vault, entry, places[1])
+                write.entry = codec.seal_entry(vault, entry, session.stream)
                 write.by_number, write.by_position = codec.index_fields(head, entry)
+        answer = None
         if receipt := caller.receipt:
-            write.answer = receipts.seal_answer(vault, receipt, change.result)
-            with_receipt = (*places, receipt.key, session.keys.receipts(write.id))
-            rejection = await self.writer.write(caller.identity, with_receipt, write)
-            receipt.kept = not rejection
-        else:
-            rejection = await self.writer.write(caller.identity, places, write)
-        if head and not rejection:
+            sealed = receipts.seal_answer(vault, receipt, decision.result)
+            answer = Answer(receipt.key, session.keys.receipts(write.id), write.version, sealed)
+        if rejection := await self._writer.write(caller.identity, write, answer):
+            if rejection.reason == "stale":
+                session.head, session.version = codec.open_head(vault, rejection.head, session.hash), rejection.version
+                self._seen.put((tenant, address), session, _weight(session.head))
+            elif rejection.reason == "moved":
+                self._seen.drop((tenant, address))
+            else:
+                raise _failure(caller.identity, rejection)
+            return False
+        if receipt:
+            receipt.kept = True
+        if head:
             session.head, session.version = head, write.version
             tally.thoughts += entry is not None
-        return rejection
+        home = address if session is seen or session.name else Address("id", write.id)
+        self._seen.put((tenant, home), session, _weight(session.head))
+        return True
 
-    async def _wait_in_line(self, where: tuple[str, Address]) -> None:
-        """A worker's writes to one session take turns, so that they do not make each other stale."""
-        line = self._lines[where] = self._lines[where] or deque()
-        if len(line) >= MAX_IN_LINE:
-            raise unavailable("This session has too many writes waiting.")
-        turn = asyncio.get_running_loop().create_future()
-        line.append(turn)
-        try:
-            async with asyncio.timeout(self._store.settings.redis_timeout):
-                await turn
-        except BaseException as error:
-            if not turn.cancelled():
-                self._let_next_in(where)
-            if isinstance(error, TimeoutError):
-                raise unavailable("Earlier writes to this session are still waiting for Redis.") from None
-            raise
 
-    def _let_next_in(self, where: tuple[str, Address]) -> None:
-        line = self._lines[where]
-        while line:
-            if not (turn := line.popleft()).cancelled():
-                return turn.set_result(None)
-        del self._lines[where]
-        return None
-
-    def _failure(self, identity: Identity, rejection: Rejection) -> Exception:
-        match rejection:
-            case [b"throttled", wait_ms]:
-                return _throttled(identity.limits.session_requests_per_minute, wait_ms)
-            case [b"quota"]:
-                return over_quota(identity)
-            case [b"answered"]:
-                return receipts.AlreadyAnswered()
-        return damaged("this session's keys")
+def _failure(identity: Identity, rejection: Rejection) -> Exception:
+    match rejection.reason:
+        case "throttled":
+            return _throttled(identity.limits.session_requests_per_minute, rejection.wait_ms)
+        case "quota":
+            return over_quota(identity)
+        case "answered":
+            return receipts.AlreadyAnswered()
+    return damaged("this session's keys")
 
 
 def over_quota(identity: Identity) -> Failure:

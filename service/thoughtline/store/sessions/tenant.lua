@@ -1,7 +1,6 @@
--- Comes first in each script that changes sessions. Its keys are `TenantKeys.catalog`.
-local state, feed, names, active, completed, deadlines = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5], KEYS[6]
-local CATALOG_KEYS = 6
-local publish, backlog = ARGV[1], tonumber(ARGV[2])
+-- Comes first in each script that changes sessions.
+local state, feed, names = tenant.state, tenant.feed, tenant.names
+local active, completed, deadlines = tenant.active, tenant.completed, tenant.deadlines
 
 local time = redis.call('TIME')
 local now_us = time[1] * 1000000 + time[2]
@@ -17,10 +16,10 @@ local function announce(events)
   local position = tonumber(string.match(before, '^%d+')) + #events
   local stamp = string.format('%x', now_us)
   local record = before .. '\n' .. stamp .. '\n' .. table.concat(events, '\n')
-  local oldest = string.format('%d', math.max(position - backlog, 0))
+  local oldest = string.format('%d', math.max(position - tenant.backlog, 0))
   redis.call('HSET', state, 'tip', string.format('%d-%s', position, stamp))
   -- The sessions are already changed, so nothing may fail now. A reader that misses a record is told to read again.
   redis.pcall('XADD', feed, 'MINID', '~', oldest, string.format('%d-0', position), 'r', record)
   redis.call('PEXPIRE', feed, DAY_MS)
-  redis.pcall(publish, feed, record)
+  redis.pcall(tenant.publish, feed, record)
 end

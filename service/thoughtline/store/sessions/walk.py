@@ -1,6 +1,7 @@
 """Every session of a tenant, while others go on writing."""
 
 from thoughtline.store import schema
+from thoughtline.store.redis.snapshot import read_together
 from thoughtline.store.store import Store
 
 PAGE = 1000
@@ -13,7 +14,7 @@ async def session_ids(store: Store, tenant: str) -> list[str]:
     while True:
         lists = (tenant_keys.active, tenant_keys.completed)
         reads = [("ZRANGEBYSCORE", key, since, "+inf", "WITHSCORES", "LIMIT", 0, PAGE) for key in lists]
-        pages = await store.redis.together(reads)
+        pages = await read_together(store.redis, reads)
         for page in pages:
             written.update(zip(page[::2], map(float, page[1::2]), strict=True))
         unfinished = [float(page[-1]) for page in pages if len(page) == 2 * PAGE]

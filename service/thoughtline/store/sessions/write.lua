@@ -1,9 +1,5 @@
 -- Applies a batch of writes, each only if its session is still as the worker saw it. The rules are all in Python.
--- Returns the index and outcome of each write that was refused. See `Write` in store/sessions/writer.py.
-local ttl_ms, rate_limit = tonumber(ARGV[3]), tonumber(ARGV[4])
-local quota, session_bytes, entry_bytes = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
-local FIRST_ARGUMENT, ARGUMENTS = 8, 13
-
+-- Returns the index and outcome of each write that was refused.
 local stored = tonumber(redis.call('HGET', state, 'bytes')) or 0
 local added, confirmed = 0, false
 local events, written = {}, {active = {}, completed = {}}
@@ -20,12 +16,13 @@ local function is_damage(reply)
 end
 
 local function wrote(thoughts, step, version)
-  local entry = step ~= '0' and redis.pcall('XRANGE', thoughts, step, step)[1]
+  local entry = step > 0 and redis.pcall('XRANGE', thoughts, step, step)[1]
   return entry and entry[2][2] == version
 end
 
-local function write(order, session, thoughts, receipt, receipts,
-                     id, expected, version, name, named, head, status, lines, step, entry, by_number, by_position, answer)
+local function apply(order, write, answer)
+  local session, thoughts, id, name = write.session, write.thoughts, write.id, write.name
+  local expected, version, head, step, entry = write.expected, write.version, write.head, write.step, write.entry
   local found = redis.pcall('HMGET', session, 'version', 'window', 'requests', 'bytes')
   if is_damage(found) then
     return {'damaged'}
@@ -34,22 +31,22 @@ local function write(order, session, thoughts, receipt, receipts,
   if current ~= expected and (current == version or wrote(thoughts, step, version)) then
     return -- This very write, sent again after its reply was lost.
   end
-  if receipt and redis.call('HEXISTS', receipt, 'answer') == 1 then
+  if answer and redis.call('HEXISTS', answer.receipt, 'answer') == 1 then
     return {'answered'}
   end
   local holder = name ~= '' and (redis.call('HGET', names, name) or '')
-  if named ~= '*' and holder ~= named or current == '' and expected ~= '' then
+  if write.named ~= '*' and holder ~= write.named or current == '' and expected ~= '' then
     return {'moved'}
   end
   if current ~= expected then
-    return {'stale', current, redis.call('HGET', session, 'head')}
+    return {'stale', 0, current, redis.call('HGET', session, 'head') or ''}
   end
   local window, requests = throttle(found[2], found[3], rate_limit, now_ms)
   if not requests then
     return {'throttled', window - now_ms}
   end
   local cost = (expected == '' and session_bytes or 0) + (entry ~= '' and #entry + entry_bytes or 0)
-    + (receipt and #answer + entry_bytes or 0)
+    + (answer and #answer.sealed + entry_bytes or 0)
   if stored + added + cost > quota and cost > 0 then
     return {'quota'}
   end
@@ -63,36 +60,36 @@ local function write(order, session, thoughts, receipt, receipts,
     redis.call('HSET', session, 'window', window, 'requests', requests, 'bytes', bytes)
   else
     redis.call('HSET', session, 'version', version, 'head', head, 'window', window, 'requests', requests, 'bytes', bytes)
-    written[status][id] = now_us + order
+    written[write.status][id] = now_us + order
   end
-  if by_number ~= '' then
-    redis.call('HSET', session, by_number, step, by_position, step)
+  if write.by_number ~= '' then
+    redis.call('HSET', session, write.by_number, step, write.by_position, step)
   end
   if holder and expected == '' then
     redis.call('HSET', names, name, id)
     redis.call('HSET', session, 'name', name)
     holder = id
   end
-  if receipt then
-    keep(receipt, receipts, answer)
+  if answer then
+    keep(answer.receipt, answer.receipts, answer.sealed)
   end
-  for line in string.gmatch(lines, '[^\n]+') do
+  for line in string.gmatch(write.events, '[^\n]+') do
     events[#events + 1] = holder == id and line .. name or line
   end
 end
 
 -- Puts sessions at the top of their list, and starts their idle time afresh.
 local function relist(times, list, other)
-  local ids, places, due = {}, {}, {}
+  local ids, scores, due = {}, {}, {}
   local deadline = string.format('%d', now_ms + ttl_ms)
   for id, time in pairs(times) do
     local at = 2 * #ids
-    ids[#ids + 1], places[at + 1], places[at + 2], due[at + 1], due[at + 2] = id, time, id, deadline, id
+    ids[#ids + 1], scores[at + 1], scores[at + 2], due[at + 1], due[at + 2] = id, time, id, deadline, id
   end
   if #ids == 0 then
     return
   end
-  redis.call('ZADD', list, unpack(places))
+  redis.call('ZADD', list, unpack(scores))
   redis.call('ZREM', other, unpack(ids))
   if ttl_ms == 0 then
     redis.call('ZREM', deadlines, unpack(ids))
@@ -101,14 +98,13 @@ local function relist(times, list, other)
   end
 end
 
-local refused = {}
-local key = CATALOG_KEYS + 1
-for at = FIRST_ARGUMENT, #ARGV, ARGUMENTS do
-  local order = (at - FIRST_ARGUMENT) / ARGUMENTS
-  local has_receipt = ARGV[at + ARGUMENTS - 1] ~= ''
-  local outcome = write(order, KEYS[key], KEYS[key + 1], has_receipt and KEYS[key + 2], has_receipt and KEYS[key + 3],
-                        unpack(ARGV, at, at + ARGUMENTS - 1))
-  key = key + (has_receipt and 4 or 2)
+local refused, answer_of = {}, {}
+for _, answer in ipairs(answers) do
+  answer_of[answer.version] = answer
+end
+for index, write in ipairs(writes) do
+  local order = index - 1
+  local outcome = apply(order, write, answer_of[write.version])
   if outcome then
     refused[#refused + 1] = {order, unpack(outcome)}
   end

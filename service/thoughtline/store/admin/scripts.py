@@ -1,0 +1,81 @@
+"""The scripts that build a session up unseen, and then put it in its place at one stroke."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from thoughtline.store.redis.client import Argument, RedisClient
+from thoughtline.store.redis.scripts import Key, script
+from thoughtline.store.sessions.scripts import Tenant
+
+
+class Part(Struct):
+    """Some steps of an imported session."""
+
+    session: Key
+    thoughts: Key
+    staged_session: Key
+    staged_thoughts: Key
+    id: str
+    before: int
+    """The steps that earlier parts have staged."""
+    cost: int
+    """Of the session up to the end of this part."""
+    steps: int = 0
+    """How many of the call's steps are this part's."""
+    head: bytes = b""
+    """Only a session's last part has this and the fields below."""
+    status: str = ""
+    name: str = ""
+
+
+class Step(Struct):
+    entry: bytes
+    by_number: str
+    by_position: str
+
+
+class Restored(NamedTuple):
+    outcome: Literal["staged", "added", "there", "quota", "lost"]
+    head: bytes = b""
+    """Of the session that is there already."""
+
+
+class Row(Struct):
+    """A step as its stream holds it."""
+
+    version: bytes
+    entry: bytes
+
+
+@script("../sessions/tenant.lua", "stage.lua", "restore.lua", durable=True)
+async def restore(
+    redis: RedisClient,
+    *,
+    tenant: Tenant,
+    ttl_ms: int,
+    quota: int,
+    version: str,
+    parts: Sequence[Part],
+    steps: Sequence[Step],
+) -> list[Restored]: ...
+
+
+@script("stage.lua", "reseal.lua", durable=True)
+async def reseal(
+    redis: RedisClient,
+    *,
+    state: Key,
+    session: Key,
+    thoughts: Key,
+    staged: Key,
+    before: int,
+    last: bool,
+    grown: int,
+    rows: Sequence[Row],
+) -> Literal["staged", "swapped", "behind", "lost"]: ...
+
+
+@script("replace.lua", durable=True)
+async def replace_field(redis: RedisClient, *, hash: Key, field: Argument, old: bytes, new: bytes) -> bool: ...
