@@ -21,7 +21,7 @@ from thoughtline.store.sessions.history import History
 from thoughtline.store.sessions.search import Search
 from thoughtline.store.sessions.sessions import Sessions
 from thoughtline.store.store import Store
-from thoughtline.turns import Turns
+from thoughtline.turns import FairQueue, Turns
 
 UPKEEP_SECONDS = 1.0
 
@@ -47,6 +47,8 @@ class Service:
         self.connections = Connections(self.store, self.pubsub)
         self.feed = Feed(Backlog(self.store, self.catalog), self.pubsub)
         self.turns = Turns()
+        self.analyses = FairQueue(2)
+        self.slices = FairQueue(1)
 
     async def keep_up(self) -> None:
         """Runs for as long as a server does."""
