@@ -12,6 +12,8 @@ from thoughtline import settings
     [
         ("PORT", "70000"),
         ("THOUGHTLINE_SESSION_TTL", "a week"),
+        ("THOUGHTLINE_SESSION_TTL", "none"),
+        ("THOUGHTLINE_EMBEDDING_MODEL", "None"),
         ("THOUGHTLINE_MAX_THOUGHTS", "0"),
         ("THOUGHTLINE_ALLOW_ANONYMOUS", "sure"),
         ("THOUGHTLINE_REDIS_URL", "http://user:hunter2@127.0.0.1"),
@@ -33,6 +35,12 @@ def test_a_bad_value_stops_the_start_and_is_named_but_not_shown(variable, value,
 def test_a_flag_wins_over_its_variable(redis):
     with Node(redis.url, PORT="not even a number") as node:
         assert node.is_up()
+
+
+def test_sessions_expire_by_default_only_with_a_redis_url():
+    assert settings.load({"THOUGHTLINE_SESSION_TTL": " ", "THOUGHTLINE_REDIS_URL": ""}).session_ttl == 0
+    assert settings.load({"THOUGHTLINE_SESSION_TTL": "60"}).session_ttl == 60
+    assert settings.load({"THOUGHTLINE_REDIS_URL": "redis://localhost"}).session_ttl == 30 * 86_400
 
 
 def test_the_manual_names_every_setting():

@@ -16,6 +16,9 @@ KIB, MIB, GIB = 2**10, 2**20, 2**30
 Port = Annotated[int, Meta(ge=1, le=65535)]
 Positive = Annotated[int, Meta(ge=1)]
 
+# The local store is one person's own disk. It has no other tenant to leave room for, and nobody expects it to forget.
+_LOCAL_DEFAULTS = {"THOUGHTLINE_SESSION_TTL": "0", "THOUGHTLINE_TENANT_BYTES": str(GIB)}
+
 
 def _from(*variables: str) -> Meta:
     """Names the variables of a setting that is not simply THOUGHTLINE_ and its name in capitals."""
@@ -26,11 +29,13 @@ class Limits(msgspec.Struct, frozen=True):
     """What one tenant may use. `thoughtline tenants set` overrides these for a tenant."""
 
     tenant_requests_per_minute: Positive = 60_000
+    person_requests_per_minute: Positive = 6_000
     session_requests_per_minute: Positive = 1_200
     max_text_bytes: Positive = 256 * KIB
     max_thoughts: Positive = 10_000
     max_branches: int = 256
-    tenant_bytes: int = GIB
+    tenant_bytes: int = 128 * MIB
+    reviews_per_hour: int = 600
     tenant_streams: int = 20_000
     episodic_memories: Annotated[int, _from("COGNITIVE_EPISODIC_MEMORY_SIZE")] = 10_000
     semantic_memories: Annotated[int, _from("COGNITIVE_SEMANTIC_MEMORY_SIZE")] = 5_000
@@ -51,9 +56,11 @@ class Settings(msgspec.Struct, frozen=True):
 
     redis_url: str | None = None
     redis_password: str | None = None
+    redis_password_file: str | None = None
     redis_timeout: Annotated[float, Meta(ge=0.1)] = 3.0
     data_dir: Annotated[str | None, _from("THOUGHTLINE_DATA_DIR", "COGNITIVE_BRAIN_DIR")] = None
     min_replicas: int | None = None
+    allow_volatile_store: bool = False
     session_ttl: Annotated[int, Meta(le=100 * 365 * 86_400)] = 30 * 86_400
     feed_backlog: Positive = 50_000
     encryption_keys: tuple[str, ...] = ()
@@ -63,7 +70,12 @@ class Settings(msgspec.Struct, frozen=True):
     oidc_issuer: str | None = None
     oidc_audience: str | None = None
     oidc_client_id: str | None = None
+    oidc_scopes: str | None = None
+    oidc_write_scope: str | None = None
+    oidc_tenants: tuple[str, ...] = ()
     tenant_claim: str | None = None
+    subject_claim: str = "sub"
+    operator_keys: tuple[str, ...] = ()
 
     limits: Limits = Limits()
     max_body_bytes: Positive = MIB
@@ -84,6 +96,11 @@ class Settings(msgspec.Struct, frozen=True):
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     memory_index_bytes: Positive = 128 * MIB
 
+    reviewer_url: str | None = None
+    reviewer_model: str | None = None
+    reviewer_key: str | None = None
+    reviewer_timeout: Annotated[float, Meta(ge=0.1)] = 20.0
+
     def __repr__(self) -> str:
         return "Settings(…)"  # Several of them are secrets.
 
@@ -91,6 +108,9 @@ class Settings(msgspec.Struct, frozen=True):
 def load(environment: Mapping[str, str] = os.environ, **flags: object) -> Settings:
     """The settings in `environment`. A flag that is not `None` wins over its variable."""
     given = {name: value for name, value in flags.items() if value is not None}
+    environment = {name: text for name, text in environment.items() if text.strip()}
+    if "THOUGHTLINE_REDIS_URL" not in environment:
+        environment = _LOCAL_DEFAULTS | environment
     settings = _read(Settings, environment, given)
     return msgspec.structs.replace(settings, limits=_read(Limits, environment, {}))
 
@@ -114,7 +134,10 @@ def _read(kind: type[S], environment: Mapping[str, str], flags: Mapping[str, obj
     sources = {name: f"--{name}" for name in flags}
     for name, candidates in variables(kind).items():
         for variable in candidates:
-            if name not in values and not is_absent(text := environment.get(variable, "")):
+            if name not in values and (text := environment.get(variable)):
+                # The decoder would take these words for a value that was left out, as it must from a model.
+                if is_absent(text):
+                    raise misconfigured(f"{variable} cannot be {text.strip()}. Give it a value, or leave it blank.")
                 values[name] = [part for part in text.split(",") if part.strip()] if name in lists else text
                 sources[name] = variable
     try:

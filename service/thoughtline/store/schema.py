@@ -52,6 +52,8 @@ class TenantKeys:
         """Hash: the fields of `Limits` that `thoughtline tenants set` has changed for this tenant."""
         self.rate = f"{prefix}rate"
         """String: the requests leased in the tenant's current minute, with which it expires."""
+        self.review_rate = f"{prefix}review-rate"
+        """String: the same for the reviews of the current hour."""
         self.ended = f"{prefix}ended"
         """Sorted set: the latest MCP connections that were ended with DELETE, scored by when (s)."""
 
