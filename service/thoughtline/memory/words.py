@@ -5,7 +5,7 @@ import threading
 import unicodedata
 import zlib
 
-import Stemmer
+import snowballstemmer
 
 # Han, kana, Hangul, Thai, Lao, Myanmar and Khmer: scripts whose words are not set apart by spaces, or carry particles.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
@@ -48,7 +48,7 @@ class _Stemmers(threading.local):
     """A Snowball stemmer keeps state, so each thread has its own."""
 
     def __init__(self) -> None:
-        self.english = Stemmer.Stemmer("english")
+        self.english = snowballstemmer.stemmer("english")
 
 
 _stemmers = _Stemmers()
