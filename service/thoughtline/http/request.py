@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any, Protocol, TypeVar
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import unquote
 
 import msgspec
 from starlette.requests import ClientDisconnect
@@ -11,13 +11,16 @@ from starlette.types import Receive, Scope
 from thoughtline.caller import Caller, Identity
 from thoughtline.decoding import decode, parse_json
 from thoughtline.errors import Code, Failure
+from thoughtline.http import query
 from thoughtline.http.worker import Worker
 from thoughtline.thinking.address import SessionName
 
 S = TypeVar("S", bound=msgspec.Struct)
 
 
-class _Names(msgspec.Struct, rename="camel"):
+class Names(msgspec.Struct, rename="camel", frozen=True):
+    """What any request may say of its caller."""
+
     session_id: SessionName | None = None
     scope: SessionName | None = None
 
@@ -57,21 +60,25 @@ class Request:
 
     @property
     def query(self) -> dict[str, str]:
-        return dict(parse_qsl(_text(self.scope["query_string"], "The query")))
+        """The last value of each parameter."""
+        return {name: value for name, value in query.pairs(self.scope["query_string"]) if value}
 
     def header(self, name: bytes) -> str | None:
         value = self.headers.get(name)
         return _text(value, f"The header {name.decode()}") if value else None
 
-    def decode_query(self, kind: type[S]) -> S:
-        return decode(kind, self.query)
+    def decode_query(self, kind: type[S], *, strict: bool = False) -> S:
+        """See `query.read`. A list route is `strict`, so that a misspelled filter cannot list everything."""
+        return query.read(kind, self.scope["query_string"], strict=strict)
 
     def caller(self) -> Caller:
-        if not self.scope["query_string"] and b"x-session-id" not in self.headers:
-            return Caller(self.identity)
-        names = self.decode_query(_Names)
-        in_header = decode(_Names, {"sessionId": self.header(b"x-session-id")})
-        return Caller(self.identity, in_header.session_id or names.session_id, scope=names.scope)
+        caller = Caller(self.identity)
+        if sent := self.scope["query_string"]:
+            names = query.read_cached(Names, sent)
+            caller.session, caller.scope = names.session_id, names.scope
+        if b"x-session-id" in self.headers:
+            caller.session = decode(Names, {"sessionId": self.header(b"x-session-id")}).session_id or caller.session
+        return caller
 
     async def json(self) -> Any:
         """The body, which is JSON whatever its Content-Type says, or `None` if it is blank."""

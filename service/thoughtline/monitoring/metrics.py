@@ -10,7 +10,15 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from thoughtline import __version__
 from thoughtline.errors import Code
 from thoughtline.monitoring.reports import Report, read_all
-from thoughtline.monitoring.tally import BUCKETS, INTERNAL, SERVER_FAULTS, Durations, Tally
+from thoughtline.monitoring.tally import (
+    BUCKETS,
+    INTERNAL,
+    REVIEW_OUTCOMES,
+    SERVER_FAULTS,
+    TOKEN_KINDS,
+    Durations,
+    Tally,
+)
 
 
 class NodeCollector:
@@ -47,6 +55,10 @@ def _work(tallies: list[Tally]) -> Iterator[Metric]:
         failures[code, fault] = sum(tally.failures.get(code, 0) for tally in tallies)
     yield _counter("failures", "Calls that failed, on any transport.", ["code", "fault"], failures)
     yield CounterMetricFamily("thoughtline_thoughts", "Thoughts stored.", sum(tally.thoughts for tally in tallies))
+    reviews = _sums(REVIEW_OUTCOMES, [tally.reviews for tally in tallies])
+    yield _counter("reviews", "Reviews asked of the reviewer model.", ["outcome"], reviews)
+    tokens = _sums(TOKEN_KINDS, [tally.review_tokens for tally in tallies])
+    yield _counter("review_tokens", "Tokens that reviews used.", ["kind"], tokens)
 
 
 def _state(workers: list[Report]) -> Iterator[Metric]:
@@ -61,6 +73,11 @@ def _state(workers: list[Report]) -> Iterator[Metric]:
         ("store_fullness_ratio", "Share of maxmemory in use.", max, [worker.store_fullness for worker in workers]),
     ):
         yield GaugeMetricFamily(f"thoughtline_{name}", meaning, combine(values))
+
+
+def _sums(values: Iterable[str], counts: list[dict[str, int]]) -> Counter[tuple[str, ...]]:
+    """The workers' total for each value of a label, even where that is 0."""
+    return Counter({(value,): sum(each.get(value, 0) for each in counts) for value in values})
 
 
 def _counter(name: str, meaning: str, labels: list[str], counts: Counter[tuple[str, ...]]) -> Metric:

@@ -11,6 +11,8 @@ BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.
 INTERNAL = "INTERNAL"
 """Counted among the failures' codes, for an exception that nothing expected."""
 SERVER_FAULTS = frozenset([Code.UNAVAILABLE, Code.TIMEOUT, Code.DAMAGED, Code.MISCONFIGURED, INTERNAL])
+REVIEW_OUTCOMES = ("done", "failed", "timeout", "limited")
+TOKEN_KINDS = ("prompt", "completion")
 
 
 class Durations(msgspec.Struct):
@@ -33,6 +35,10 @@ class Tally(msgspec.Struct):
     failures: dict[str, int] = msgspec.field(default_factory=Counter)
     thoughts: int = 0
     open_streams: int = 0
+    reviews: dict[str, int] = msgspec.field(default_factory=Counter)
+    """By outcome, one of `REVIEW_OUTCOMES`."""
+    review_tokens: dict[str, int] = msgspec.field(default_factory=Counter)
+    """By kind, one of `TOKEN_KINDS`, as the reviewer's server counts them."""
 
 
 tally = Tally()
