@@ -33,9 +33,61 @@ def test_scores_follow_their_formulas(api):
     assert found(analysis) == [("arithmetic", 1), ("appeal_to_popularity", 2)]
     assert analysis["detected_biases"] == ["appeal_to_popularity"]
     assert analysis["reasoning_quality"] == {"logical_consistency": 0.5, "evidence_support": 0.4, "completeness": 0.33}
-    assert analysis["coherence_score"] == round(0.5 * 0.8 * (0.6 + 0.2 * 0.4 + 0.2 / 3), 2)
+    assert analysis["coherence_score"] == round(0.5 * 0.8 * (0.3 + 0.45 * 0.4 + 0.25 / 3), 2)
     assert "0.95, is higher than the text supports" in analysis["confidence_assessment"]
-    assert "State a conclusion." in analysis["suggested_improvements"]
+    assert analysis["suggested_improvements"] == [
+        "Mend the arithmetic in step 1.",
+        "Mend the appeal to popularity in step 2.",
+    ]
+
+
+def decision(api, verdict):
+    session = api.start("We need a queue for 400 jobs a second.")
+    api.add(session, "Kafka needs 3 * 240 = 620 dollars a month.", branchId="kafka", branchFromThought=1)
+    api.add(session, "SQS measured 900 jobs a second in a test.", branchId="sqs", branchFromThought=1)
+    api.add(session, verdict, branchId="main", nextThoughtNeeded=False)
+    return analyze(api, sessionId=session)
+
+
+def test_a_slip_counts_on_the_branch_that_is_chosen_and_not_on_one_that_is_rejected(api):
+    rejected = decision(api, "Choose SQS over Kafka, because it needs no servers.")
+    chosen = decision(api, "Choose Kafka over SQS, because it keeps the order.")
+    assert found(rejected) == found(chosen) == [("arithmetic", 2)]
+    assert (rejected["coherence_score"], rejected["suggested_improvements"]) == (1, [])
+    assert (chosen["coherence_score"], chosen["suggested_improvements"]) == (0.5, ["Mend the arithmetic in step 2."])
+
+
+def test_filler_scores_badly_whatever_its_cue_words(api):
+    analysis = analyze(
+        api,
+        "Step 1: Let me think about this problem carefully.",
+        "Step 2: Given the evidence, there are several options to consider.",
+        "Step 3: I should check everything, because it is important.",
+        "Step 4: Therefore, in conclusion, this is a good approach.",
+    )
+    assert analysis["coherence_score"] == 0.3
+    assert [line[:16] for line in analysis["suggested_improvements"]] == ["Give the grounds"]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["Logins fail after 10 minutes.", "The token is renewed in `refresh()`.", "So the root cause is the clock."],
+        ["登录在重启之后失败。", "令牌只保存在内存里。", "所以要把令牌写进数据库。"],
+        ["La connexion échoue après un redémarrage.", "Le jeton reste en mémoire.", "Il faut donc le stocker."],
+    ],
+)
+def test_no_advice_rests_on_words_that_are_missing_or_cannot_be_read(api, steps):
+    analysis = analyze(api, *steps)
+    assert analysis["suggested_improvements"] == []
+    assert analysis["coherence_score"] >= 0.6
+
+
+def test_only_an_unfinished_session_is_told_to_conclude(api):
+    session = api.start("The export takes 40 s.")
+    assert analyze(api, sessionId=session)["suggested_improvements"] == ["State a conclusion."]
+    api.tool("complete_thinking_session", sessionId=session)
+    assert analyze(api, sessionId=session)["suggested_improvements"] == []
 
 
 def test_the_same_steps_get_the_same_answer_on_any_node(api, other_api):
@@ -64,6 +116,13 @@ def test_the_same_steps_get_the_same_answer_on_any_node(api, other_api):
         (["It costs $40.", "Step 1 was wrong: it costs $65.", "So I ask for $40."], [("stale_conclusion", 3)]),
         (["La limite est de 10.", "Tout le monde le sait.", "Donc 1,5 + 2 = 4."], [("arithmetic", 3)]),
         (["缓存在重启之后仍然返回旧的数据。"] * 3, [("circling", 3)]),
+        (["Ann has red, Bo has blue.", "Ann has blue, Bo has red.", "Ann has red, Bo has blue."], []),
+        (["The order is ant, bee, cat.", "The order is bee, ant, cat.", "The order is bee, cat, ant."], []),
+        (["The open brackets are ( [", "The open brackets are ( [ [", "The open brackets are ("], []),
+        (["push; depth: one", "pop; depth: zero"] * 4, []),
+        ([f"Left to do: {'api auth cache docs login queue'[cut:]}" for cut in (0, 4, 9)], []),
+        (["It is cheap, but it is slow.", "It is slow, but it is cheap.", "It is cheap, but slow."], [("circling", 3)]),
+        (["Plan it.", "Estimate: 5 days in total.\n- API: 3 days\n- UI: 3 days"], [("arithmetic", 2)]),
         ([f"Try this:\n```\nretry({number})\n```" for number in range(4)], []),
     ],
 )

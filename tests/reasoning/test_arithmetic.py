@@ -64,6 +64,14 @@ def wrong_sums(text):
         ("100 divided by 8 equals 14", "12.5"),
         ("3 (laptops) * 900 (each) = 2,600", "2700"),
         ("Das macht 1,5 + 2,5 = 5 Sekunden.", "4"),
+        ("The drop takes 9.8 m/s^2 * 4 s = 49.2 m/s.", "39.2 m/s"),
+        ("3 m^2 * 4 = 14 m^2", "12 m^2"),
+        ("(3 m)^2 * 2 = 12 m^2", "18"),
+        ("10k + 5k = 20k", "15k"),
+        ("20 / 4 = 6 points each", "5"),
+        ("18/20 = 80%", "90%"),
+        ("792,000 * 1,150 B = 711 MB + 330 MB = 1,041 MB.", "910.8"),
+        *((f"The total, {word} 12 * 12 = 124.", "144") for word in ("i.e.", "e.g.", "vs.", "approx.", "i.e.,", "cf.")),
         ("总共是3+4=8个。", "7"),
         ("Итого 12 * 12 = 154 рубля.", "144"),
     ],
@@ -113,6 +121,14 @@ RIGHT = """
     1.500 * 2 = 3000 Euro
     2 Stunden * 3 = 360 Minuten
     1 000 + 2 000 = 3 000
+    The drop takes 9.8 m/s^2 * 4 s = 39.2 m/s.
+    0.5 x 9.8 m/s**2 x (2.0 s)^2 = 19.6 m and 2 m s^{-2} * 3 s = 6 m s^{-1}
+    1 / 0.25 s^-1 = 4 s
+    200 cm * 100 cm = 2 m^2
+    0.6 m / 2.4 x 10^8 = 2.5 x 10^-9 s
+    0.003038 mol x 35.45 g/mol = 0.1078 g
+    792,000 * 1,150 B = 911 MB + 330 MB = 1,241 MB.
+    10 / 3 = 3.3 * 2 = 6.6 and 90 s * 2 = 3 min + 2 min = 5 min
     3万 + 5000 = 35000
     3 ft. + 4 ft. = 7 ft.
     1e3 * 2 = 2000
@@ -126,6 +142,10 @@ NOT_SUMS = """
     x = 5, i = i + 1, retries=3 and total = 3 * 4
     x + 3 + 4 = 10
     3x + 4 = 28 and 2m + 3 = 11 and 5 x - 3 = 7
+    Solve 12 - 3k = 4 + 1k.
+    5h - 2 = 3h + 4 and 2m + 3 = 11m and 7 + 2d = 3d and 4(2s - 1) = 12s and 1500 + 2b = 4000
+    Style: 20/20 = 0 points lost, and tests: 7/10 = 3 failing.
+    0.6 * 3.00x108 = 180,000,000
     2 * 10/count = 4
     f(2 + 3) = 25 and a[2 + 3] = 6
     assert 2 + 2 == 5

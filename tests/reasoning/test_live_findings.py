@@ -33,6 +33,7 @@ def test_circling_is_noticed_the_third_time_across_nodes(api, other_api):
     ("texts", "circles"),
     [
         (["Done."] * 3, True),
+        (["( ; stack: (", ") ; stack: empty"] * 4, False),
         ([LOOP, "Fix the import.", LOOP, "Fix the rounding.", LOOP], False),
         ([text for number in range(5) for text in (LOOP, f"Aside {number}.")], True),
         (["It is the cache.", "It is the CDN."] * 3, True),

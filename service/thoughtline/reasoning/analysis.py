@@ -5,13 +5,23 @@ from collections.abc import Sequence
 
 import msgspec
 
-from thoughtline.reasoning.checks import arithmetic, biases, circling, contradiction, open_branch, stale_conclusion
+from thoughtline.reasoning.checks import (
+    arithmetic,
+    biases,
+    circling,
+    contradiction,
+    open_branch,
+    stale_conclusion,
+    total,
+)
 from thoughtline.reasoning.finding import Finding
+from thoughtline.reasoning.rejection import rejected_steps
 from thoughtline.reasoning.scores import Quality, score
 from thoughtline.reasoning.trace import Step, Trace, Work, read
 
 CHECKS = (
     arithmetic.check,
+    total.check,
     contradiction.check,
     stale_conclusion.check,
     open_branch.check,
@@ -19,6 +29,7 @@ CHECKS = (
     biases.check,
 )
 SHOWN_OF_A_KIND = 10
+NO_FINDINGS = "No findings, which does not prove it sound."
 
 
 class Analysis(msgspec.Struct, omit_defaults=True):
@@ -29,21 +40,41 @@ class Analysis(msgspec.Struct, omit_defaults=True):
     suggested_improvements: list[str]
     reasoning_quality: Quality
     omitted_findings: int = 0
+    warnings: list[str] = []
 
 
 def analyze(steps: Sequence[Step], completed: bool = True) -> Work[Analysis]:
-    """Analyses one or more steps. Open branches count only once the reasoning is `completed`."""
+    """Analyses one or more steps. Open branches count only once the reasoning is `completed`.
+
+    A fault on a branch that was rejected is still shown, but lowers no score and needs no mending.
+    """
     trace = yield from read(steps, completed)
     findings = yield from find(trace)
-    scores = yield from score(trace, findings)
+    rejected = yield from rejected_steps(trace)
+    counted = [each for each in findings if each.step not in rejected or each.kind == open_branch.KIND]
+    scores = yield from score(trace, counted)
     shown = first_of_each_kind(findings, SHOWN_OF_A_KIND)
     places: dict[str, dict[str, None]] = {}
-    for finding in shown:
+    for finding in first_of_each_kind(counted, SHOWN_OF_A_KIND):
         places.setdefault(finding.kind, {})[str(finding.step)] = None
     mend = [f"Mend the {kind.replace('_', ' ')} in step {', '.join(where)}." for kind, where in places.items()]
-    detected = [kind for kind in places if kind in biases.KINDS]
+    detected = list(dict.fromkeys(each.kind for each in shown if each.kind in biases.KINDS))
+    found = f"{len(findings)} finding{'s' * (len(findings) > 1)}."
+    assessment = f"{found if findings else NO_FINDINGS} {scores.assessment}"
     omitted = len(findings) - len(shown)
-    return Analysis(shown, scores.coherence, scores.assessment, detected, mend + scores.advice, scores.quality, omitted)
+    return Analysis(shown, scores.coherence, assessment, detected, mend + scores.advice, scores.quality, omitted)
+
+
+def with_review(analysis: Analysis, findings: list[Finding], warnings: list[str]) -> Analysis:
+    """Adds a model's findings. They leave the scores alone, so that the same steps still get the same scores."""
+    known = {(finding.kind, finding.step) for finding in analysis.findings}
+    added = [finding for finding in findings if (finding.kind, finding.step) not in known]
+    assessment = analysis.confidence_assessment
+    if added:
+        assessment = assessment.replace(NO_FINDINGS, "No findings by the rules.")
+        assessment += f" The reviewer model adds {len(added)}, which the scores leave out."
+    merged = sorted(analysis.findings + added, key=lambda finding: finding.step)
+    return msgspec.structs.replace(analysis, findings=merged, confidence_assessment=assessment, warnings=warnings)
 
 
 def find(trace: Trace) -> Work[list[Finding]]:

@@ -4,7 +4,7 @@ import string
 from itertools import islice
 from zlib import crc32
 
-from thoughtline.reasoning.checks import arithmetic, circling
+from thoughtline.reasoning.checks import arithmetic, circling, total
 from thoughtline.reasoning.finding import Finding, excerpt
 from thoughtline.reasoning.prose import sentences
 from thoughtline.reasoning.sums.screen import may_hold_wrong_sum
@@ -15,6 +15,7 @@ READ_SENTENCES = 200
 PARSE_LENGTH = 1200
 _LEAST_COST = 60
 MAX_SUMS = 3
+READ_TOTALS = 2
 
 _MARK = 4
 _TRAIL = circling.WINDOW * _MARK
@@ -29,20 +30,29 @@ def check(text: str, step: int, trail: bytes) -> tuple[list[Finding], bytes]:
     """
     utf8 = text.encode()
     findings = _wrong_sums(text, step) if may_hold_wrong_sum(utf8[:READ_LENGTH]) else []
+    if "\n" in text and total.may_state_total(text):
+        findings += _wrong_totals(text, step)
     letters = utf8.translate(_PLAIN).strip() if len(utf8) <= READ_LENGTH else utf8
     if letters.startswith((b"step", b"thought")) and len(letters) > circling.SHORT // 2:
         letters = letters.removeprefix(b"step").removeprefix(b"thought").lstrip(b"0123456789/# ")
     mark = crc32(letters).to_bytes(_MARK)
-    if (times := trail.count(mark)) >= 2 and _stalls(trail, mark, times, len(letters)):
+    if (times := trail.count(mark)) >= 2 and _stalls(trail, mark, times, text):
         message = f"You keep repeating this thought. {circling.ADVICE}"
         findings.append(Finding(circling.KIND, step, excerpt(text, 80), message))
     return findings, trail[_MARK - _TRAIL :] + mark
 
 
-def _stalls(trail: bytes, mark: bytes, times: int, length: int) -> bool:
+def _stalls(trail: bytes, mark: bytes, times: int, text: str) -> bool:
+    if circling.is_bare_state(text):
+        return trail.endswith(mark * 2)
     if trail.count(trail[-_MARK:]) >= 2 or mark * 2 in trail:
         return True
-    return times >= circling.OFTEN and length >= circling.SHORT
+    return times >= circling.OFTEN and len(text) >= circling.SHORT
+
+
+def _wrong_totals(text: str, step: int) -> list[Finding]:
+    """A longer thought is left to the analysis, since a list that is cut short would not add up."""
+    return list(filter(None, islice(total.check_text(text, step), READ_TOTALS))) if len(text) <= READ_LENGTH else []
 
 
 def _wrong_sums(text: str, step: int) -> list[Finding]:

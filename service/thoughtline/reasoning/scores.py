@@ -1,5 +1,6 @@
-"""The scores of an analysis. docs/reasoning.md gives each formula; they describe the text, not the truth."""
+"""The scores and advice of an analysis. docs/reasoning.md gives each formula; they describe the text, not the truth."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
@@ -9,16 +10,19 @@ import msgspec
 from thoughtline.reasoning.checks import biases
 from thoughtline.reasoning.finding import Finding
 from thoughtline.reasoning.prose import vocabulary
-from thoughtline.reasoning.trace import TRUNK, Passage, Trace, Work
+from thoughtline.reasoning.trace import TRUNK, Passage, Trace, Work, terms_of
 
 ERROR_KINDS = ("arithmetic", "contradiction", "stale_conclusion")
 ERROR_FACTOR = 0.5
 LAPSE_FACTOR = 0.8
 OVERSTATED = 0.2
+UNREAD = 0.5
+"""The credit for what the rules cannot tell, because it is not in English."""
+FEW_GROUNDS = 0.25
 
 _GROUNDS = vocabulary(
     "because since shows show showed shown measured observed according given evidence data log logs confirms confirmed "
-    "found says said reports returns = ≈"
+    "found says said reports returns"
 )
 _VERIFYING = vocabulary(
     "verify verified verifying check checked checking test tests tested testing confirm confirms confirmed validate "
@@ -27,6 +31,29 @@ _VERIFYING = vocabulary(
 _WEIGHING = vocabulary(
     "alternative alternatives alternatively option options instead versus vs compare compared otherwise"
 )
+_ENGLISH = vocabulary("the is are be and of to that this it we i for with not")
+# Words about thinking itself, which fit any problem. A step that has little else is filler.
+_FILLER = terms_of(
+    vocabulary(
+        "think thought consider reflect ponder analyze analyse analysis examine explore evaluate assess review look "
+        "understand weigh reason continue proceed move keep make take go come work try see seem ensure sure step next "
+        "first further forward deep deeply careful thorough overall general important relevant key good best right "
+        "possible potential various different many several all every each some other another any not no up into out "
+        "through over before after problem issue question task matter thing aspect factor angle side perspective "
+        "approach way idea point detail picture situation context implication solution answer result progress plan "
+        "account mind time everything something therefore thus conclusion conclude final complex interesting clear"
+    )
+    | _GROUNDS
+    | _VERIFYING
+    | _WEIGHING
+)
+_SPECIFIC_TERMS = 2
+# A figure or a name from code, once the numbers of steps and items are taken out.
+_CONCRETE = re.compile(r"[`_\d]")
+_NUMBERING = re.compile(
+    r"(?im)\b(?:step|thought|point|aspect|part|angle|factor|number) #?\d+(?:(?:/| of )\d+)?|^\W*\d+[.)、](?!\d)"
+)
+_READ_LENGTH = 4000
 
 
 class Quality(msgspec.Struct):
@@ -43,50 +70,62 @@ class Scores(msgspec.Struct):
 
 
 def score(trace: Trace, findings: Sequence[Finding]) -> Work[Scores]:
-    steps = grounded = 0
-    verifies = weighs = concludes = False
+    """`findings` are those that count against the reasoning."""
+    grounds: list[float] = []
     stated: list[float] = []
+    verifies = weighs = concludes = False
+    unread = 0
     for passage in trace.passages:
         yield
-        if trace.stands(passage.place):
-            step = passage.step
-            steps += 1
-            grounded += _gives_grounds(passage)
+        if not trace.stands(passage.place):
+            continue
+        step = passage.step
+        start = step.text[:_READ_LENGTH]
+        is_concrete = bool(_CONCRETE.search(start) and _CONCRETE.search(_NUMBERING.sub("", start)))
+        is_english = _is_english(passage)
+        is_filler = is_english and not is_concrete and len(passage.terms - _FILLER) < _SPECIFIC_TERMS
+        words = frozenset() if is_filler else passage.words
+        has_grounds = is_concrete or step.type in ("evidence", "observation") or not _GROUNDS.isdisjoint(words)
+        grounds.append(1 if has_grounds else 0 if is_english else UNREAD)
+        unread += not is_english
+        weighs = weighs or step.alternatives > 0 or step.branch != TRUNK or not _WEIGHING.isdisjoint(words)
+        if not is_filler:
             concludes = concludes or passage.concludes
-            verifies = verifies or step.type == "verification" or not _VERIFYING.isdisjoint(passage.words)
-            weighs = weighs or step.alternatives > 0 or step.branch != TRUNK or not _WEIGHING.isdisjoint(passage.words)
-            stated += [] if step.confidence is None else [step.confidence]
+            verifies = verifies or step.type == "verification" or not _VERIFYING.isdisjoint(words)
+        stated += [] if step.confidence is None else [step.confidence]
+    is_read = unread * 2 < len(grounds)
 
     count = Counter(finding.kind for finding in findings)
     errors = sum(count[kind] for kind in ERROR_KINDS)
     consistency = ERROR_FACTOR**errors
-    evidence = grounded / steps * LAPSE_FACTOR ** sum(count[kind] for kind in biases.KINDS)
-    completeness = fmean([concludes, verifies, weighs]) * LAPSE_FACTOR ** count["open_branch"]
-    coherence = consistency * LAPSE_FACTOR ** (len(findings) - errors) * (0.6 + 0.2 * evidence + 0.2 * completeness)
+    evidence = fmean(grounds) * LAPSE_FACTOR ** sum(count[kind] for kind in biases.KINDS)
+    parts = [part or (0 if is_read else UNREAD) for part in (concludes, verifies, weighs)]
+    completeness = fmean(parts) * LAPSE_FACTOR ** count["open_branch"]
+    coherence = consistency * LAPSE_FACTOR ** (len(findings) - errors) * (0.3 + 0.45 * evidence + 0.25 * completeness)
 
-    gaps = {
-        "Give the grounds for more of the steps: a source, a measurement or a reason.": grounded * 2 < steps,
-        "Test the result against something that could refute it.": not verifies,
-        "Weigh at least one alternative.": not weighs,
-        "State a conclusion.": not concludes,
-    }
+    # That a step tests or weighs nothing cannot be told from the words that it lacks, so no advice says so.
+    advice = []
+    if is_read and len(grounds) > 2 and fmean(grounds) < FEW_GROUNDS:
+        advice.append("Give the grounds for more of the steps: a source, a measurement or a reason.")
+    if is_read and not concludes and not trace.completed:
+        advice.append("State a conclusion.")
     quality = Quality(round(consistency, 2), round(evidence, 2), round(completeness, 2))
-    advice = [sentence for sentence, applies in gaps.items() if applies]
-    return Scores(round(coherence, 2), quality, _assessment(stated, coherence, len(findings)), advice)
+    assessment = _assessment(stated, coherence) if is_read else "The rules read only the sums and repeats of this text."
+    return Scores(round(coherence, 2), quality, assessment, advice)
 
 
-def _gives_grounds(passage: Passage) -> bool:
-    if passage.step.type in ("evidence", "observation") or not _GROUNDS.isdisjoint(passage.words):
-        return True
-    return any(digit in passage.step.text for digit in "0123456789")
+def _is_english(passage: Passage) -> bool:
+    start = passage.step.text[:_READ_LENGTH]
+    if len(start.encode("utf-8", "replace")) > 1.3 * len(start):
+        return False  # Most of its letters are of another script.
+    return not _ENGLISH.isdisjoint(passage.words) or passage.terms <= _FILLER
 
 
-def _assessment(stated: list[float], coherence: float, findings: int) -> str:
-    found = f"{findings} finding{'s' * (findings > 1)}." if findings else "No findings, which does not prove it sound."
+def _assessment(stated: list[float], coherence: float) -> str:
     if not stated:
-        return f"{found} The steps state no confidence."
+        return "The steps state no confidence."
     mean = fmean(stated)
     verdict = (
         "is higher than the text supports" if mean - coherence > OVERSTATED else "is not above what the text supports"
     )
-    return f"{found} The mean stated confidence, {mean:.2f}, {verdict} ({coherence:.2f})."
+    return f"The mean stated confidence, {mean:.2f}, {verdict} ({coherence:.2f})."

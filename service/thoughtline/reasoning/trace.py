@@ -19,7 +19,7 @@ Findings = Iterator[Finding | None]
 
 TRUNK = "main"
 
-_stem = Stemmer.Stemmer("english").stemWords
+stems = Stemmer.Stemmer("english").stemWords
 _CORRECTS = re.compile(
     r"\b(?:correction (?:to|of|for)|correcting|revis(?:e|ing|ion of)|mistake in|error in|wrong in|scratch) "
     r"(?:step|thought) #?(\d{1,5})\b|\b(?:step|thought) #?(\d{1,5}) (?:is|was) (?:wrong|incorrect|mistaken)"
@@ -156,4 +156,4 @@ def read(steps: Sequence[Step], completed: bool) -> Work[Trace]:
 
 
 def terms_of(words: Iterable[str]) -> set[str]:
-    return set(_stem(set(words) - FUNCTION_WORDS))
+    return set(stems(set(words) - FUNCTION_WORDS))

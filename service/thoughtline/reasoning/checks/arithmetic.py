@@ -18,7 +18,7 @@ from thoughtline.reasoning.sums.equations import (
 from thoughtline.reasoning.sums.expression import Unreadable, evaluate, show
 from thoughtline.reasoning.sums.readings import mismatch, units_in
 from thoughtline.reasoning.sums.screen import may_hold_wrong_sum
-from thoughtline.reasoning.sums.tokens import NUMBER, RELATION, Token, tokenize
+from thoughtline.reasoning.sums.tokens import CLOSE, NUMBER, RELATION, Token, tokenize
 from thoughtline.reasoning.sums.units import MEANINGS
 from thoughtline.reasoning.trace import Findings, Trace
 
@@ -33,7 +33,8 @@ _NOT_CLAIMED = re.compile(
     r"|said|says|wrote|claim(?:s|ed)?|asserts?|prints?|printed|outputs?|suppose|whether|pretend|can(?:not|'t) be"
     r"|(?:is|was)(?: not|n't) (?:right|correct)|should (?:be|have been)|contradiction|impossible|absurd|earlier I"
     r"|mod|modulo|modular|xor|binary|octal|hex|hexadecimal|base[ -]\d+|overflows?|wraps?|u?int\d+|[ui](?:8|16|32)"
-    r"|bitwise|inclusive|concatenat\w+|o'clock|\d ?[ap]\.?m|falsch|faux|incorrecto)\b|\?$|\bif [-\d$(][^a-z]*=",
+    r"|bitwise|inclusive|concatenat\w+|o'clock|\d ?[ap]\.?m|falsch|faux|incorrecto)\b|\?$|\bif [-\d$(][^a-z]*="
+    r"|\.\d+ ?[x×] ?10(?!24)[-−]?[1-9]\d?\b",  # A pasted "3.0 x 108" has lost the raising of its exponent.
     re.IGNORECASE,
 )
 _COMPARING_WORDS = frozenset({"more", "less", "fewer", "than", "times", "of", "too", "short", "over", "under", "off"})
@@ -109,7 +110,7 @@ def _is_claim(equation: Equation) -> bool:
         return False
     if (has_range(left) and right.tokens[0].text != "-") or has_range(right) or _is_algebra(equation):
         return False
-    if _is_idiom(left) and right.numbers[0].label:
+    if (_is_idiom(left) or _is_score(left, right)) and right.numbers[0].label:
         return False
     return not equation.relation.text.isalpha() or equation.relation.text == "equals" or _is_spoken_sum(equation)
 
@@ -134,10 +135,25 @@ def _is_idiom(side: Side) -> bool:
     return is_split or first.text + sign.text + second.text in ("9-5", "24/7")
 
 
+def _is_score(left: Side, right: Side) -> bool:
+    """So many out of so many, and what that comes to: "18/20 = 2 points lost"."""
+    if len(left.tokens) != 3 or len(right.tokens) != 1 or left.tokens[1].text != "/":
+        return False
+    got, possible, result = left.tokens[0], left.tokens[2], right.tokens[0]
+    if not all(number.text.isdecimal() for number in (got, possible, result)):
+        return False
+    is_share = any(unit.dimension == "share" for unit, _ in units_in(result))
+    return got.end + 1 == possible.start and int(got.text) <= int(possible.text) and not is_share
+
+
 def _is_algebra(equation: Equation) -> bool:
-    """A letter after a number is an unknown, unless it is a unit and the result has a unit or a size to match."""
+    """A letter after a number is an unknown, unless it is a unit and the result has a unit or a size to match.
+
+    A bare number that is added, as in "12 - 3k", shows that the letter is no unit.
+    """
     result = equation.right.numbers[-1]
     measured = any(units_in(result)) or (result.value or 0) >= 1000
+    measured = measured and not (_adds_bare_number(equation.left) or _adds_bare_number(equation.right))
     for number in equation.left.numbers + equation.right.numbers:
         if not _CHANGING_WORDS.isdisjoint(number.label):
             return True
@@ -153,6 +169,16 @@ def _is_algebra(equation: Equation) -> bool:
             ):
                 return True
     return False
+
+
+def _adds_bare_number(side: Side) -> bool:
+    """Whether one term of the side has a letter and another has no label at all."""
+    terms: list[list[str]] = [[]]
+    for before, token in zip([None, *side.tokens], side.tokens, strict=False):
+        if token.text in ("+", "-") and before and before.kind in (NUMBER, CLOSE):
+            terms.append([])
+        terms[-1] += token.label
+    return not all(terms) and any(len(word) == 1 and word.isalpha() for term in terms for word in term)
 
 
 def _is_spoken_sum(equation: Equation) -> bool:

@@ -10,24 +10,25 @@ MAX_BITS = 900  # within the range of a float
 
 _NEGATE = "negate"
 _TIGHT_DIVIDE = "fraction"
-_PRECEDENCE = {"(": 0, "+": 1, "-": 1, "*": 2, "/": 2, _TIGHT_DIVIDE: 3, _NEGATE: 4, "^": 5}
+_TIGHT_TIMES = "scientific"
+_PRECEDENCE = {"(": 0, "+": 1, "-": 1, "*": 2, "/": 2, _TIGHT_DIVIDE: 3, _TIGHT_TIMES: 4, _NEGATE: 5, "^": 6}
 
 
 class Unreadable(ValueError):
     """The tokens are not an expression, or its value is too large or not rational."""
 
 
-def evaluate(tokens: Sequence[Token], values: Iterable[Exact | None], *, tight_fractions: bool = False) -> Exact:
+def evaluate(tokens: Sequence[Token], values: Iterable[Exact | None], *, tight: bool = False) -> Exact:
     """The value of `tokens` when its numbers take `values`. Raises `Unreadable` or `ZeroDivisionError`.
 
-    With `tight_fractions`, a slash with no space around it binds first, so "6 / 1/2" is 12.
+    With `tight`, a fraction with no spaces and a power of ten each stand for one number: "6 / 1/2" is 12, and
+    "6 / 2 x 10^2" is 0.03.
     """
     numbers = iter(values)
     operands: list[Exact] = []
     pending: list[str] = []
     wants_operand = True
-    previous_end = -1
-    for token in tokens:
+    for index, token in enumerate(tokens):
         kind = token.kind
         if kind == NUMBER:
             if (value := next(numbers)) is None or not wants_operand:
@@ -45,8 +46,7 @@ def evaluate(tokens: Sequence[Token], values: Iterable[Exact | None], *, tight_f
                 raise Unreadable
             pending.append(_NEGATE)
         elif kind == OPERATOR:
-            tight = tight_fractions and token.text == "/" and token.start == previous_end
-            operator = _TIGHT_DIVIDE if tight else token.text
+            operator = _tightened(tokens, index) if tight else token.text
             _reduce(operands, pending, _PRECEDENCE[operator] + (operator == "^"))
             pending.append(operator)
             wants_operand = True
@@ -55,13 +55,19 @@ def evaluate(tokens: Sequence[Token], values: Iterable[Exact | None], *, tight_f
             if not pending:
                 raise Unreadable
             pending.pop()
-        previous_end = token.end
     if wants_operand:
         raise Unreadable
     _reduce(operands, pending, 1)
     if pending:
         raise Unreadable
     return operands[0]
+
+
+def _tightened(tokens: Sequence[Token], index: int) -> str:
+    sign = tokens[index]
+    if sign.text == "/" and sign.start == tokens[index - 1].end:
+        return _TIGHT_DIVIDE
+    return _TIGHT_TIMES if [token.text for token in tokens[index : index + 3]] == ["*", "10", "^"] else sign.text
 
 
 def _reduce(operands: list[Exact], pending: list[str], precedence: int) -> None:
@@ -76,7 +82,7 @@ def _reduce(operands: list[Exact], pending: list[str], precedence: int) -> None:
             result = left + right
         elif operator == "-":
             result = left - right
-        elif operator == "*":
+        elif operator in ("*", _TIGHT_TIMES):
             result = left * right
         elif operator != "^":
             result = Fraction(left, right) if left % right else left // right

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise, product
 from typing import NamedTuple
@@ -44,7 +45,16 @@ def mismatch(equation: Equation) -> Reading | None:
     if not natural or any(rounding.allows(*reading) for reading in _loose_readings(equation, natural)):
         return None
     nearest = min(natural, key=lambda reading: abs(reading.left - reading.right) / (abs(reading.right) or 1))
-    return None if _words_may_explain(equation, nearest) else nearest
+    return None if _words_may_explain(equation, nearest) or _is_running_total(equation) else nearest
+
+
+def _is_running_total(equation: Equation) -> bool:
+    """Whether the right side starts with the result and goes on from it: "3 * 4 = 12 + 5 = 17"."""
+    right = equation.right
+    result = right.tokens[0]
+    if len(right.numbers) == 1 or result.kind != NUMBER:
+        return False
+    return mismatch(replace(equation, right=Side([result], [result], right.first, right.first + 1))) is None
 
 
 def units_in(number: Token, meanings: dict[str, Meaning] | None = None) -> Iterator[tuple[Unit, int]]:
@@ -80,16 +90,17 @@ def _converted(equation: Equation, units: list[list[tuple[Unit, int]]]) -> Itera
     sizes = [size_of(each) for each in units]
     on_left, on_right = ({unit for each in part for unit, _ in each} for part in (units[:split], units[split:]))
     slack = max((unit.slack for unit in on_left ^ on_right), default=0) if on_left and on_right else 0
-    has_fraction = sum(token.text == "/" for token in left.tokens + right.tokens) > 1
+    signs = [token.text for token in left.tokens + right.tokens]
+    may_be_tight = signs.count("/") > 1 or ("/" in signs and "^" in signs)
     styles = [[number.value for number in numbers]]
     if any(number.value != number.comma_value for number in numbers):
         styles.append([number.comma_value for number in numbers])
-    for style, tight in product(styles, (False, True) if has_fraction else (False,)):
+    for style, tight in product(styles, (False, True) if may_be_tight else (False,)):
         values = [None if value is None else value * size for value, size in zip(style, sizes, strict=True)]
         with suppress(Unreadable):
             yield Reading(
-                Fraction(evaluate(left.tokens, values[:split], tight_fractions=tight), sizes[-1]),
-                Fraction(evaluate(right.tokens, values[split:], tight_fractions=tight), sizes[-1]),
+                Fraction(evaluate(left.tokens, values[:split], tight=tight), sizes[-1]),
+                Fraction(evaluate(right.tokens, values[split:], tight=tight), sizes[-1]),
                 slack,
             )
 
@@ -108,9 +119,6 @@ def _loose_readings(equation: Equation, natural: list[Reading]) -> Iterator[Read
     conversions = list(_unstated_conversions(left, right))
     ratios = _customary_ratios(left.numbers + right.numbers)
     for value, stated, _ in natural:
-        # "3 * 4 = 12 + 5 = 17" carries a running total.
-        if len(right.numbers) > 1 and right.tokens[0].value is not None:
-            yield Reading(value, Fraction(right.tokens[0].value))
         # "50 - 80 = 30 short" and "120 / 100 = 20% more" put the sign or the base in words.
         if _noun(result):
             yield Reading(-value, stated)

@@ -10,6 +10,7 @@ APPROXIMATE = Fraction(5, 100)
 
 _ROUNDING_WORDS = vocabulary("round rounds rounded rounding nearest ish ballpark estimate")
 _APPROXIMATE_SIGNS = ("≈", "≅", "~=", "\\approx")
+_MEASURED = re.compile(r"\.\d{3}")
 _THIRD_OR_PI = re.compile(r"\.(?:33+|6+[67])$|^3\.14")
 
 
@@ -29,6 +30,9 @@ class Rounding:
         shares = [Fraction(0), APPROXIMATE * self._approximate]
         if any(not number.label and _THIRD_OR_PI.search(number.text) for number in left.numbers):
             shares.append(Fraction(11, 1000))
+        if any(_MEASURED.search(number.text) for number in left.numbers) and _multiplies(equation):
+            # A factor such as 0.003038 is often shown with fewer digits than were used.
+            shares.append(Fraction(2, 1000))
         if not self._digits and any(type(number.value) is not int for number in numbers):
             # A part of a longer sum may be rounded on the way: "10 / 3 + 1 = 3.33 + 1", "2^64 = 1.8 x 10^19".
             shares.append(APPROXIMATE if any(token.text == "^" for token in right.tokens) else Fraction(5, 1000))
@@ -55,6 +59,10 @@ class Rounding:
         while stated % (place * 10) == 0:  # the zeros of "7,000" are not significant
             place *= 10
         return error < place if self._rounded else error * 2 <= place
+
+
+def _multiplies(equation: Equation) -> bool:
+    return not any(token.text in ("+", "-") for token in equation.left.tokens)
 
 
 def _last_place(digits: str, stated: Fraction) -> Fraction:

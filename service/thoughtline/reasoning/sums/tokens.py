@@ -34,12 +34,12 @@ _TOKEN = re.compile(
         | (?:\d+(?:[.,_'\u202f\u00a0\u2009]\d+)*|\.\d+)(?:[eE][+-]?\d+\b)?
       )(?:[ ]?\\?[%¢€])?)
     | (?P<relation>[=＝≈≅]|~=|\\approx\b)
-    | (?P<pause>[,;:—→，：；、]|->|[.!?。]+$)
+    | (?P<pause>[,;:—→，：；、]|->|[.!?。]+$|(?:i\.e|e\.g|vs)\.)
     | (?P<operator>(?<=[\d)])\*\*(?=[\d(-])|(?<=[ ])\*\*(?=[ ])|\*(?!\*)|[-+/^×÷·⋅−–＋]|\\(?:times|cdot|div)\b
         | (?<=[\d)% ])[xX](?=[ ]?[$€£(]?\.?\d|[ ]-\d|[ ]\() | (?:divided|multiplied)[ ]by\b)
     | (?P<power>(?<=[\d)])[²³])
     | (?P<markup>\*\*|\$|\\[()\[\],]|\\left|\\right)
-    | (?P<word>~|[^\W\d]+(?:(?<=[A-Za-z_])\d\w*)?(?:[-'’][^\W\d]+)*(?:\.(?=[ ][-+*/=×x][ ]))?)
+    | (?P<word>~|approx\.|[^\W\d]+(?:(?<=[A-Za-z_])\d\w*)?(?:[-'’][^\W\d]+)*(?:\.(?=[ ][-+*/=×x][ ]))?)
     | (?P<symbol>\S)
     )""",
     re.VERBOSE,
@@ -67,6 +67,7 @@ CLAUSE_WORDS = SPOKEN_RELATIONS | vocabulary(
     "while where as"
 )
 _LABEL_WORDS = 8
+_UNIT_POWER = re.compile(r"(?:\^|\*\*)[({]?([-−]?)([1-4])(?![\d.,]?\d)(?:(?<=[({].)[)}]|(?<=[({]..)[)}])?")
 
 
 @dataclass(slots=True)
@@ -110,7 +111,7 @@ def tokenize(sentence: str) -> list[Token]:
         elif kind == "symbol":
             token.kind = OTHER
         tokens.append(token)
-    return _attach_labels(tokens)
+    return _attach_labels(tokens, sentence)
 
 
 def _read_number(token: Token) -> None:
@@ -166,16 +167,15 @@ def _bind_word_before(tokens: list[Token], number: Token) -> None:
         word.kind, word.text = OPERATOR, _OPERATORS[word.text]
 
 
-def _attach_labels(tokens: list[Token]) -> list[Token]:
+def _attach_labels(tokens: list[Token], sentence: str) -> list[Token]:
     """Folds the words after each number into it, so that "5 miles/hour * 2 hours" is number, operator, number."""
     kept: list[Token] = []
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+        if kept and token.end <= kept[-1].end and kept[-1].label:
+            continue  # It is part of a unit's power.
         if kept and (number := kept[-1]).kind == NUMBER and len(number.label) < _LABEL_WORDS:
             if token.kind == WORD and token.text not in CLAUSE_WORDS:
-                number.label += (token.text,)
-                number.end = token.end
-                if token.text in MEANINGS and all(word in MEANINGS or word == "per" for word in number.label):
-                    number.measure_end = token.end
+                _add_to_label(number, token, sentence)
                 continue
             if (
                 token.text == "/"
@@ -187,3 +187,15 @@ def _attach_labels(tokens: list[Token]) -> list[Token]:
                 continue
         kept.append(token)
     return kept
+
+
+def _add_to_label(number: Token, word: Token, sentence: str) -> None:
+    """A power after a word is the unit's, and not the number's: "m/s^2" is read as "m per s s"."""
+    if power := _UNIT_POWER.match(sentence, word.end):
+        number.label += ("per",) * bool(power[1]) + (word.text,) * int(power[2])
+        number.end = power.end()
+    else:
+        number.label += (word.text,)
+        number.end = word.end
+    if word.text in MEANINGS and all(each in MEANINGS or each == "per" for each in number.label):
+        number.measure_end = number.end
