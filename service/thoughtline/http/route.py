@@ -21,6 +21,8 @@ class Access(Enum):
     """A read for `EventSource`: it takes a ticket, and answers a passing fault with 200."""
     PROTOCOL = auto()
     """Needs credentials, but counts its requests itself, since its protocol has its own form of refusal."""
+    OPERATOR = auto()
+    """Takes an operator's key, and no tenant's credential. The route does not exist until such a key is set."""
 
 
 @dataclass(frozen=True, eq=False)

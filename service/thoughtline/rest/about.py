@@ -25,7 +25,7 @@ def routes(others: Sequence[Route], page: Callable[[Request], Awaitable[Reply]])
 
     async def info(request: Request) -> Info:
         """The service's name, version, tools and routes."""
-        listed = [f"{route.method} {route.path}" for route in (*others, *own)]
+        listed = [f"{route.method} {route.path}" for route in served(_has_operators(request))]
         return Info("thoughtline", __version__, list(tools.select(None)), listed)
 
     async def home(request: Request) -> Info | Reply:
@@ -36,11 +36,14 @@ def routes(others: Sequence[Route], page: Callable[[Request], Awaitable[Reply]])
 
     async def description(request: Request) -> Reply:
         """This document."""
-        return Reply(document())
+        return Reply(document(_has_operators(request)))
 
     @cache
-    def document() -> bytes:
-        return encode(openapi.document([*others, *own]))
+    def document(has_operators: bool) -> bytes:
+        return encode(openapi.document(served(has_operators)))
+
+    def served(has_operators: bool) -> list[Route]:
+        return [route for route in (*others, *own) if has_operators or route.access is not Access.OPERATOR]
 
     own = (
         Route("GET", "/", home, Access.OPEN, result={"application/json": Info, "text/html": str}),
@@ -48,3 +51,7 @@ def routes(others: Sequence[Route], page: Callable[[Request], Awaitable[Reply]])
         Route("GET", "/openapi.json", description, Access.OPEN, result=dict[str, Any]),
     )
     return own
+
+
+def _has_operators(request: Request) -> bool:
+    return bool(request.service.settings.operator_keys)
