@@ -6,7 +6,7 @@ from typing import TypeVar
 from zlib import crc32
 
 import msgspec
-import Stemmer
+import snowballstemmer
 
 from thoughtline.reasoning.finding import Finding, excerpt
 from thoughtline.reasoning.prose import FUNCTION_WORDS, sentences, vocabulary, words_of
@@ -19,7 +19,7 @@ Findings = Iterator[Finding | None]
 
 TRUNK = "main"
 
-stems = Stemmer.Stemmer("english").stemWords
+stems = snowballstemmer.stemmer("english").stemWords
 _CORRECTS = re.compile(
     r"\b(?:correction (?:to|of|for)|correcting|revis(?:e|ing|ion of)|mistake in|error in|wrong in|scratch) "
     r"(?:step|thought) #?(\d{1,5})\b|\b(?:step|thought) #?(\d{1,5}) (?:is|was) (?:wrong|incorrect|mistaken)"
