@@ -1,6 +1,7 @@
--- Returns the store's format and secret, and sets them if Redis has none.
+-- Returns the store's format and secret. It sets them if Redis has none, and raises an older format to ours.
 local found = redis.call('HMGET', store, 'format', 'secret')
-format, secret = found[1] or tostring(format), found[2] or secret
+local is_older = string.match(found[1] or '0', '^%d+$') and tonumber(found[1] or '0') < format
+format, secret = is_older and tostring(format) or found[1], found[2] or secret
 -- Even if it changes nothing, so that a WAIT after this covers them.
 redis.call('HSET', store, 'format', format, 'secret', secret)
 return {format, secret}

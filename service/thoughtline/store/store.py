@@ -1,4 +1,4 @@
-"""A store as a whole: its Redis client, its format version and its secret."""
+"""A store as a whole: its Redis client, its format version and its secret, and whether it is fit to be used."""
 
 import asyncio
 import logging
@@ -7,19 +7,24 @@ import os
 import time
 from typing import NamedTuple
 
-from redis.exceptions import ResponseError
-
 from thoughtline.errors import Code, Failure
 from thoughtline.settings import Settings, misconfigured
+from thoughtline.singleflight import SingleFlight
 from thoughtline.store import schema
 from thoughtline.store.damage import damaged
+from thoughtline.store.redis import inspection
 from thoughtline.store.redis.client import Argument, RedisClient
 from thoughtline.store.redis.scripts import Key, script
+from thoughtline.store.redis.snapshot import write_even_if_full
 from thoughtline.store.redis.url import Server
 from thoughtline.store.vault import Vault, is_encrypted
 
+TRUST_SECONDS = 2.0
+"""How long a check of the format and the secret holds. An idle node makes none, so its next request does."""
 INSPECT_SECONDS = 5.0
-"""How often a running node checks again that Redis evicts nothing."""
+"""The same for the servers' settings."""
+PATIENCE_SECONDS = 0.25
+"""How long a request waits for that check on a Cluster, where it needs shards that the request itself may not."""
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +34,7 @@ class _Opened(NamedTuple):
     secret: bytes
 
 
-@script("open.lua", durable=True)
+@script("open.lua", durable=True, allow_oom=True)
 async def _open(redis: RedisClient, *, store: Key, format: int, secret: bytes) -> _Opened: ...
 
 
@@ -38,25 +43,93 @@ class Store:
         self.settings = settings
         self.redis = RedisClient(settings)
         self.vault = Vault(settings.encryption_keys)
-        self.is_open = False
         self._secret = os.urandom(32)
-        self._inspected_at = -math.inf
+        self._checks: SingleFlight[None, None] = SingleFlight(self._check)
+        self._has_started = False
+        self._is_fit = False
+        """What the last check that came to an end found."""
+        self._trusted_until = self._inspected_at = -math.inf
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the store may be used without calling `open` first."""
+        return self._is_fit and time.monotonic() < self._trusted_until
 
     async def open(self) -> None:
-        """Must have succeeded before anything else is used. Quick once it has."""
-        if not self.is_open:
-            await self.verify()
+        """Must have succeeded before anything else is used. It does nothing if the last check is recent."""
+        if self.is_open:
+            return
+        patience = PATIENCE_SECONDS if self._is_fit and self.redis.topology.sharded else None
+        try:
+            async with asyncio.timeout(patience):
+                await self._checks.run(None)
+        except TimeoutError:
+            self._trust()
+        except Failure as failure:
+            # An outage is left for the request to meet, which may not need Redis at all.
+            if failure.code is not Code.UNAVAILABLE or not self._is_fit:
+                raise
 
     async def verify(self) -> None:
-        """Checks the server and the format, and reads the secret. An empty Redis gets ours, so we outlive a flush."""
+        """Checks the store now, and fails unless this node could serve from it."""
+        await self._checks.run(None)
+        topology = self.redis.topology
+        if not topology.sharded and not topology.standing(topology.server_of(schema.STORE)).is_sure:
+            await self._mark()  # Without the Sentinels' word, only a write that all replicas confirm is proof.
+
+    async def fullness(self) -> float:
+        """The share of its memory limit that the fullest primary uses; 0 without a limit, or if Redis does not say."""
         await self.redis.locate()
-        if not self.is_open or time.monotonic() > self._inspected_at + INSPECT_SECONDS:
-            await self._inspect()
+        reports = [await inspection.info(self.redis, server, "memory") for server in self.redis.topology.primaries()]
+        return max(int(each.get("used_memory", 0)) / (int(each.get("maxmemory", 0)) or math.inf) for each in reports)
+
+    async def close(self) -> None:
+        await self.redis.disconnect()
+
+    async def _check(self, _: None) -> None:
+        try:
+            await self.redis.locate()
+            if not self._is_fit or time.monotonic() > self._inspected_at + INSPECT_SECONDS:
+                await self._inspect()
+            await self._read_marks()
+        except Failure as failure:
+            if failure.code is not Code.UNAVAILABLE:
+                self._is_fit = False
+            if not (self._is_fit and self.redis.topology.sharded and await self._has_a_shard_up()):
+                raise
+        self._has_started = self._is_fit = True
+        self._trust()
+
+    def _trust(self) -> None:
+        self._trusted_until = time.monotonic() + TRUST_SECONDS
+
+    async def _has_a_shard_up(self) -> bool:
+        """A node goes on with the format and secret that it knows while their shard is away, for the other shards."""
+        topology = self.redis.topology
+        for server in topology.primaries():
+            if topology.standing(server).is_sure and await self._is_serving(server):
+                return True
+        return False
+
+    async def _is_serving(self, server: Server) -> bool:
+        try:
+            (state,) = await self.redis.pipeline(server, [("CLUSTER", "INFO")])
+        except Failure:
+            return False
+        return b"cluster_state:ok" in state
+
+    async def _read_marks(self) -> None:
+        """Checks the format and reads the secret. An empty Redis gets ours, so that a node outlives a flush."""
         version, sealed, closed = await self.redis.call("HMGET", schema.STORE, "format", "secret", "closed")
-        if version is None or sealed is None:
-            offered = self.vault.seal(self._secret, schema.STORE)
-            version, sealed = await _open(self.redis, store=schema.STORE, format=schema.FORMAT, secret=offered)
-        self.is_open = False  # It stays so if the format is newer, or the secret is under a key that we lack.
+        if version is not None and sealed is not None:
+            check_format(version)
+            self.vault.open(sealed, schema.STORE)  # A node that lacks the key must not raise the format.
+        elif self._has_started:
+            log.warning(
+                "Redis has lost its data, in a flush or a restart. Restore a backup, and run `thoughtline doctor`."
+            )
+        if version is None or sealed is None or int(version) < schema.FORMAT:
+            version, sealed = await self._mark()
         check_format(version)
         self._secret = self.vault.open(sealed, schema.STORE)
         self.vault.use_secret(self._secret)
@@ -67,50 +140,37 @@ class Store:
         if not closed and (self.settings.api_keys or self.settings.oidc_issuer):
             marks += ("closed", 1)
         if marks:
-            await self.redis.call("HSET", schema.STORE, *marks, durable=True)
-        self.is_open = True
+            await write_even_if_full(self.redis, [("HSET", schema.STORE, *marks)])
 
-    async def info(self, section: str) -> list[dict[str, str]]:
-        """A section of `INFO`, from each primary."""
-        await self.redis.locate()
-        return [await self.info_of(server, section) for server in self.redis.topology.primaries()]
-
-    async def info_of(self, server: Server, section: str) -> dict[str, str]:
-        (text,) = await self.redis.pipeline(server, [("INFO", section)])
-        return dict(line.split(":", 1) for line in text.decode().splitlines() if ":" in line)
-
-    async def fullness(self) -> float:
-        """The share of its memory limit that the fullest primary uses; 0 without a limit."""
-        reports = await self.info("memory")
-        return max(int(each["used_memory"]) / (int(each.get("maxmemory", 0)) or math.inf) for each in reports)
-
-    async def close(self) -> None:
-        await self.redis.disconnect()
+    async def _mark(self) -> _Opened:
+        offered = self.vault.seal(self._secret, schema.STORE)
+        return await _open(self.redis, store=schema.STORE, format=schema.FORMAT, secret=offered)
 
     async def _inspect(self) -> None:
         """Closes the store rather than put thoughts where Redis may drop them without a word."""
         self._inspected_at = time.monotonic()
-        try:
-            await asyncio.gather(*map(self._inspect_server, self.redis.topology.primaries()))
-        except Failure as failure:
-            if failure.code is Code.MISCONFIGURED:
-                self.is_open = False
-            raise
+        for outcome in await asyncio.gather(
+            *map(self._inspect_server, self.redis.topology.primaries()), return_exceptions=True
+        ):
+            # One shard that is away must not hold up the tenants of the others. It is looked at again later.
+            is_away = isinstance(outcome, Failure) and outcome.code is Code.UNAVAILABLE
+            if isinstance(outcome, BaseException) and not (is_away and self.redis.topology.sharded):
+                raise outcome
 
     async def _inspect_server(self, server: Server) -> None:
-        try:
-            report = await self.info_of(server, "default")
-        except Failure as failure:
-            if isinstance(failure.__cause__, ResponseError) and "unknown command" in str(failure.__cause__):
-                if not self.is_open:
-                    log.warning("Redis has no INFO command. Make sure that its maxmemory-policy is noeviction.")
-            # One shard that is away must not hold up the tenants of the others. It is looked at again later.
-            elif failure.code is not Code.UNAVAILABLE or not self.redis.topology.sharded:
-                raise
-        else:
-            sharded = self.redis.topology.sharded
-            if advice := kind_advice(report, sharded) or version_advice(report) or eviction_advice(report):
+        report = await inspection.report_of(self.redis, server)
+        advice = inspection.kind_advice(report, self.redis.topology.sharded) or inspection.eviction_advice(report)
+        if advice := advice or await inspection.wait_advice(self.redis, server):
+            raise misconfigured(advice)
+        if self._has_started or self.settings.allow_volatile_store:
+            return
+        if "aof_enabled" not in report or "maxmemory_policy" not in report:
+            log.warning(inspection.UNKNOWN)
+        if inspection.would_forget(self.redis, report):
+            advice = f"{inspection.FORGETFUL} To accept the risk, set THOUGHTLINE_ALLOW_VOLATILE_STORE=true."
+            if not await inspection.is_on_loopback(server):
                 raise misconfigured(advice)
+            log.warning(advice)
 
 
 def check_format(stored: bytes) -> None:
@@ -120,27 +180,3 @@ def check_format(stored: bytes) -> None:
         raise misconfigured(
             f"The store has format {int(stored)}, and this Thoughtline knows {schema.FORMAT}. Upgrade Thoughtline."
         )
-
-
-def kind_advice(report: dict[str, str], sharded: bool) -> str | None:
-    if report.get("redis_mode", report.get("server_mode")) == "sentinel":
-        return "THOUGHTLINE_REDIS_URL names a Sentinel. Use redis+sentinel://host:port/service."
-    if report.get("cluster_enabled") == "1" and not sharded:
-        return "THOUGHTLINE_REDIS_URL names a node of a Cluster. Use redis+cluster://."
-    return None
-
-
-def version_advice(report: dict[str, str]) -> str | None:
-    version = report.get("redis_version", "7")
-    return None if int(version.partition(".")[0]) >= 7 else f"Redis {version} is too old. Use Redis 7+ or Valkey."
-
-
-def eviction_advice(report: dict[str, str]) -> str | None:
-    """Even the volatile policies do harm: feeds and idempotency receipts have expiry times."""
-    policy = report.get("maxmemory_policy", "noeviction")
-    if policy == "noeviction":
-        return None
-    return (
-        f"Redis may evict Thoughtline's keys, since its maxmemory-policy is {policy}. Run `CONFIG SET maxmemory-policy "
-        "noeviction` and `CONFIG REWRITE` on each server, or use a Redis that is not a cache."
-    )

@@ -41,7 +41,7 @@ def test_the_documented_acl_rule_is_enough_and_a_lesser_one_is_named(engine):
 
 
 def test_each_fault_of_a_server_comes_with_its_mend():
-    with Redis("--appendonly", "no", "--maxmemory", 1, "--maxmemory-policy", "volatile-lru") as redis:
+    with Redis("--appendonly", "no", "--maxmemory", 1, "--maxmemory-policy", "allkeys-lru") as redis:
         status, lines = doctor(redis.url, THOUGHTLINE_MIN_REPLICAS="1", THOUGHTLINE_SESION_TTL="5")
     mends = ["THOUGHTLINE_SESSION_TTL?", "noeviction", "Raise maxmemory", "appendonly yes", "Add replicas"]
     assert status == 1

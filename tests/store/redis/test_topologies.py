@@ -161,7 +161,6 @@ def test_a_cluster_is_reached_over_tls(certificate):
         assert ok(api.get(f"/api/sessions/{api.start()}"))["totalSteps"] == 1
 
 
-@pytest.mark.parametrize("policy", ["allkeys-lru", "volatile-ttl"])
-def test_a_redis_that_may_evict_stops_the_start(policy):
-    with Redis("--maxmemory-policy", policy) as redis:
-        assert f"is {policy}. Run `CONFIG SET maxmemory-policy noeviction`" in refusal_of(redis.url)
+def test_a_redis_that_may_evict_any_key_stops_the_start():
+    with Redis("--maxmemory-policy", "allkeys-lru") as redis:
+        assert "is allkeys-lru. Set maxmemory-policy noeviction or volatile-lru" in refusal_of(redis.url)

@@ -28,13 +28,13 @@ _SETTINGS = {"port": "0", "appendonly": "yes", "appendfsync": "always", "save": 
 
 class LocalStore:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self._membership: IO[str] | None = None
 
     def join(self) -> Path:
         """Starts the server unless it runs, and returns its socket once it answers. Blocks."""
         try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._membership = self._membership or self._lock("users", fcntl.LOCK_SH)
         except OSError as error:
             raise misconfigured(f"THOUGHTLINE_DATA_DIR cannot be used: {error}") from None
@@ -47,19 +47,19 @@ class LocalStore:
                 if lock:
                     watcher = Path(__file__).with_name("reaper.py")
                     self._spawn([sys.executable, "-I", "-S", str(watcher), str(lock.fileno())], lock)
-            path = Path((self._folder / "socket-path").read_text())
+            path = Path((self.folder / "socket-path").read_text())
             while server and not _answers(path):
                 if server.poll() is not None:
-                    raise misconfigured(f"The local Redis did not start. See {self._folder / 'log'}.")
+                    raise misconfigured(f"The local Redis did not start. See {self.folder / 'log'}.")
                 time.sleep(0.01)
             return path
 
     def _start_server(self, lock: IO[str]) -> subprocess.Popen[bytes]:
         program = self._choose_program()
-        path = self._folder / "socket"
+        path = self.folder / "socket"
         if len(bytes(path)) > _LONGEST_SOCKET_PATH:
             path = Path(tempfile.mkdtemp(prefix="thoughtline-")) / "socket"
-        (self._folder / "socket-path").write_text(str(path))
+        (self.folder / "socket-path").write_text(str(path))
         settings = {**_SETTINGS, "unixsocket": str(path)}
         return self._spawn(
             [program, *(part for name, value in settings.items() for part in (f"--{name}", value))], lock
@@ -67,7 +67,7 @@ class LocalStore:
 
     def _choose_program(self) -> str:
         """A server that can read the folder: the engine that wrote it, in that version or a later one."""
-        record = self._folder / "engine"
+        record = self.folder / "engine"
         owner = _engine(record.read_text()) if record.exists() else None
         for program in _candidates(owner):
             banner = subprocess.run([program, "--version"], capture_output=True, text=True, check=False).stdout
@@ -75,14 +75,14 @@ class LocalStore:
             if engine and (engine[1] >= OLDEST if owner is None else engine[0] == owner[0] and engine[1] >= owner[1]):
                 record.write_text(banner)
                 return program
-        raise misconfigured(f"The store in {self._folder} needs the server named in {record}. Put it on PATH.")
+        raise misconfigured(f"The store in {self.folder} needs the server named in {record}. Put it on PATH.")
 
     def _spawn(self, command: list[str], lock: IO[str]) -> subprocess.Popen[bytes]:
         # In a session of its own, so that Ctrl-C in this terminal does not take it from the other users.
-        with (self._folder / "log").open("ab") as log:
+        with (self.folder / "log").open("ab") as log:
             return subprocess.Popen(
                 command,
-                cwd=self._folder,
+                cwd=self.folder,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -91,7 +91,7 @@ class LocalStore:
             )
 
     def _lock(self, name: str, how: int) -> IO[str]:
-        file = (self._folder / f"{name}.lock").open("w")
+        file = (self.folder / f"{name}.lock").open("w")
         try:
             fcntl.flock(file, how)
         except OSError:

@@ -1,28 +1,26 @@
 """Asks several servers the same, since any one Sentinel or Cluster node may be away or behind the times."""
 
 import asyncio
-import math
-import time
+import contextlib
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from redis import exceptions
-from redis.asyncio.connection import AbstractConnection
 
 from thoughtline.errors import Failure
-from thoughtline.store.redis.pool import Command, exchange
+from thoughtline.settings import misconfigured
+from thoughtline.store.redis.connection import Command, Connection
 from thoughtline.store.redis.url import Server
+
+_TELLING = (Failure, exceptions.AuthenticationError, exceptions.NoPermissionError)
 
 
 class Discovery:
     """A server that has once let the time run out is still asked, but is not waited for until it has answered again."""
 
-    def __init__(self, connect: Callable[[Server], Awaitable[AbstractConnection]], timeout: float) -> None:
-        self.last_silenced = -math.inf
-        """When a server last fell silent."""
+    def __init__(self, connect: Callable[[Server], Awaitable[Connection]]) -> None:
         self._connect = connect
-        self._timeout = timeout
-        self._connections: dict[Server, AbstractConnection] = {}
+        self._connections: dict[Server, Connection] = {}
         self._asking: dict[Server, asyncio.Task[list[Any] | Exception]] = {}
         self._silent: set[Server] = set()
 
@@ -39,7 +37,7 @@ class Discovery:
         outcomes = {server: task.result() for server, task in tasks.items()}
         errors = [each for each in outcomes.values() if isinstance(each, Exception)]
         if len(errors) == len(outcomes):
-            raise max(errors, key=lambda error: isinstance(error, Failure | exceptions.AuthenticationError))
+            raise max(errors, key=lambda error: isinstance(error, _TELLING))
         return {server: each for server, each in outcomes.items() if not isinstance(each, Exception)}
 
     async def keep_only(self, servers: set[Server]) -> None:
@@ -48,29 +46,37 @@ class Discovery:
                 task.cancel()
                 await asyncio.wait([task])
             if connection := self._connections.pop(server, None):
-                await connection.disconnect(nowait=True)
+                connection.close()
         self._silent &= servers
 
     async def _ask(self, server: Server, commands: list[Command]) -> list[Any] | Exception:
         try:
-            async with asyncio.timeout(self._timeout):
-                outcome: list[Any] | Exception = await self._exchange(server, commands)
+            outcome: list[Any] | Exception = await self._exchange(server, commands)
         except (OSError, exceptions.RedisError, Failure) as error:
             outcome = error
         finally:
             self._asking.pop(server, None)
-        if not isinstance(outcome, TimeoutError):
-            self._silent.discard(server)
-        elif server not in self._silent:
+        if isinstance(outcome, TimeoutError):
             self._silent.add(server)
-            self.last_silenced = time.monotonic()
+        else:
+            self._silent.discard(server)
         return outcome
 
     async def _exchange(self, server: Server, commands: list[Command]) -> list[Any]:
         if server in self._connections:
-            try:
-                return await exchange(self._connections[server], commands)
-            except (exceptions.ConnectionError, exceptions.ResponseError):
-                await self._connections.pop(server).disconnect(nowait=True)  # It may only have been idle too long.
+            # It may only have been idle too long.
+            with contextlib.suppress(exceptions.ConnectionError, exceptions.ResponseError):
+                return await self._connections[server].exchange(commands)
         self._connections[server] = await self._connect(server)
-        return await exchange(self._connections[server], commands)
+        return await self._connections[server].exchange(commands)
+
+
+async def tried(connection: Connection, command: Command, complaint: str) -> Connection:
+    """`connection`, once its server has shown by taking `command` that it is of the right kind."""
+    try:
+        await connection.exchange([command])
+    except exceptions.NoPermissionError:
+        raise
+    except exceptions.ResponseError:
+        raise misconfigured(f"THOUGHTLINE_REDIS_URL {complaint}") from None
+    return connection

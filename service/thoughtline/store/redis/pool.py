@@ -1,23 +1,27 @@
-"""The connections to one Redis server."""
+"""The connections to one Redis server, with automatic pipelining.
+
+Whatever is asked in one turn of the event loop goes out in one write, whichever tenants ask. Redis answers a
+connection in order, so commands that would hold others up travel in lanes of their own: writes that wait for replicas,
+and commands that carry or fetch much data.
+"""
 
 import asyncio
-import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-import hiredis
 from redis import exceptions
-from redis.asyncio.connection import AbstractConnection
 
-Argument = str | bytes | int | float
-Command = tuple[Argument, ...]
+from thoughtline.store.redis.connection import Command, Connection, pack
 
-MAX_CONNECTIONS = 32
+CONNECTIONS_A_LANE = 4
+BATCH = 32
+"""So many requests are sent without waiting for the turn to end, so that Redis works while the worker does."""
 MAX_WAITING = 4096
-WRONG_TYPE = object()
-"""The reply about a key that holds another type than it should. It does not spoil the replies beside it."""
+"""Requests in one lane that wait for a connection."""
 
-_pack: Callable[[Any], bytes] = hiredis.pack_command
+_Waiter = tuple[asyncio.Future[list[Any]], int]
+"""Where a request's replies go, and how many they are."""
 
 
 class Overloaded(Exception):
@@ -25,86 +29,125 @@ class Overloaded(Exception):
 
 
 class Pool:
-    """Once its server has fallen silent, every command fails at once, until a probe gets through."""
+    """Also a circuit breaker: once the server is silent, every command fails at once until a probe is answered."""
 
-    def __init__(self, connect: Callable[[], AbstractConnection], timeout: float) -> None:
-        self._connect = connect
-        self._timeout = timeout
-        self._idle: list[AbstractConnection] = []
-        self._room = asyncio.Semaphore(MAX_CONNECTIONS)
-        self._under_way = 0
-        self._answers = 0
-        self._is_closed = False
-        self._probe: asyncio.Task[None] | None = None
+    def __init__(self, connect: Callable[[], Connection], waits: Callable[[], list[Command]]) -> None:
+        """`waits` gives the commands that end each batch of replicated writes."""
+        self.connect = connect
+        self.answers = 0
+        self.probe: Connection | None = None
+        self.lanes = (Lane(self, list), Lane(self, list)), (Lane(self, waits), Lane(self, waits))
+        """Indexed by whether a request waits for replicas, and then by whether it is bulky."""
 
-    async def exchange(self, commands: Sequence[Command]) -> list[Any]:
-        if self._probe:
-            raise TimeoutError
-        if self._under_way >= MAX_CONNECTIONS + MAX_WAITING:
-            raise Overloaded
-        answers = self._answers
-        self._under_way += 1
-        try:
-            async with asyncio.timeout(self._timeout), self._room:
-                connection = self._idle.pop() if self._idle else self._connect()
-                try:
-                    replies = await exchange(connection, commands)
-                finally:
-                    self._idle.append(connection)  # Even a closed one, which keeps its TLS context.
-                    if self._is_closed:
-                        await self.hang_up()
-        except TimeoutError:
-            if self._answers == answers and not self._probe and not self._is_closed:
-                self._probe = asyncio.create_task(self._await_answer())
-            raise
-        finally:
-            self._under_way -= 1
-        self._answers += 1
-        return replies
+    def hang_up(self) -> None:
+        """Closes the idle connections, which have probably gone the way of one that has just failed."""
+        for lane in self._all_lanes():
+            lane.hang_up()
 
-    async def hang_up(self) -> None:
-        """Closes the idle connections, which open again when they are next used."""
-        for connection in list(self._idle):
-            await connection.disconnect(nowait=True)
+    def close(self) -> None:
+        if self.probe:
+            self.probe.close()
+        for lane in self._all_lanes():
+            lane.close()
 
-    async def close(self) -> None:
-        self._is_closed = True
-        if self._probe:
-            self._probe.cancel()
-            await asyncio.wait([self._probe])
-        await self.hang_up()
+    def trip(self) -> None:
+        for lane in self._all_lanes():
+            lane.fail_waiting(TimeoutError())
+            lane.hang_up()
+        if not self.probe:
+            self.probe = self.connect()
+            self.probe.send(pack(("PING",)), 1, self._hear_probe)
 
-    async def _await_answer(self) -> None:
+    def _hear_probe(self, outcome: object) -> None:
         """Even a refused connection will do: all that matters is that commands no longer hang."""
-        connection = self._connect()
-        try:
-            with contextlib.suppress(OSError, exceptions.RedisError):
-                while True:
-                    with contextlib.suppress(TimeoutError, exceptions.TimeoutError):
-                        async with asyncio.timeout(self._timeout):
-                            await exchange(connection, [("PING",)])
-                        break
-        finally:
-            self._probe = None
-            await connection.disconnect(nowait=True)
+        probe, self.probe = self.probe, None
+        if probe:
+            probe.close()
+        if isinstance(outcome, TimeoutError):
+            self.trip()
+
+    def _all_lanes(self) -> tuple["Lane", ...]:
+        return *self.lanes[False], *self.lanes[True]
 
 
-async def exchange(connection: AbstractConnection, commands: Sequence[Command]) -> list[Any]:
-    """Sends `commands` together. Once all are answered, raises the first error, unless it is only a wrong type."""
-    replies: list[Any] = []
-    refusal = None
-    try:
-        await connection.send_packed_command(b"".join(map(_pack, commands)), check_health=False)
-        for _ in commands:
-            try:
-                replies.append(await connection.read_response())
-            except exceptions.ResponseError as error:
-                if not str(error).startswith("WRONGTYPE"):
-                    refusal = refusal or error
-                replies.append(WRONG_TYPE)
-    except BaseException:
-        await connection.disconnect(nowait=True)  # It may still have replies to read.
-        raise
-    if refusal:
-        raise refusal
-    return replies
+class Lane:
+    """Each of its connections carries one batch at a time. While all are busy, the next batch keeps growing."""
+
+    def __init__(self, pool: Pool, trailer: Callable[[], list[Command]]) -> None:
+        self._pool = pool
+        self._trailer = trailer
+        self._loop = asyncio.get_running_loop()
+        self._idle: list[Connection] = []
+        self._busy: dict[Connection, list[_Waiter]] = {}
+        self._packed: list[bytes] = []
+        self._waiters: list[_Waiter] = []
+        self._count = 0
+
+    def ask(self, packed: bytes, count: int) -> asyncio.Future[list[Any]]:
+        """The replies to `count` packed commands, followed by those to the trailer of their batch."""
+        waiting = len(self._waiters)
+        if not waiting:
+            if self._pool.probe:
+                raise TimeoutError
+            self._loop.call_soon(self._flush)
+        elif waiting >= MAX_WAITING:
+            raise Overloaded
+        answer: asyncio.Future[list[Any]] = self._loop.create_future()
+        self._packed.append(packed)
+        self._waiters.append((answer, count))
+        self._count += count
+        if waiting + 1 == BATCH:
+            self._flush()
+        return answer
+
+    def fail_waiting(self, error: Exception) -> None:
+        _fail(self._waiters, error)
+        self._packed, self._waiters, self._count = [], [], 0
+
+    def hang_up(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def close(self) -> None:
+        self.fail_waiting(exceptions.ConnectionError("The connection was closed"))
+        self.hang_up()
+        for connection in list(self._busy):
+            connection.close()
+
+    def _flush(self) -> None:
+        if not self._waiters or len(self._busy) == CONNECTIONS_A_LANE:
+            return
+        while (connection := self._idle.pop() if self._idle else self._pool.connect()).is_closed:
+            pass
+        packed, count, trailer = self._packed, self._count, self._trailer()
+        self._busy[connection] = self._waiters
+        self._packed, self._waiters, self._count = [], [], 0
+        if trailer:
+            packed += map(pack, trailer)
+        receiver = partial(self._receive, connection, count, self._pool.answers)
+        connection.send(b"".join(packed), count + len(trailer), receiver)
+
+    def _receive(self, connection: Connection, count: int, answers: int, replies: list[Any] | Exception) -> None:
+        waiters = self._busy.pop(connection, None)
+        if waiters is None:
+            connection.close()  # It was idle, and has been lost or has said something that nobody asked for.
+        elif isinstance(replies, Exception):
+            _fail(waiters, replies)
+            if isinstance(replies, TimeoutError) and self._pool.answers == answers:
+                self._pool.trip()
+        else:
+            self._pool.answers += 1
+            self._idle.append(connection)
+            start, trailer = 0, replies[count:]
+            for answer, size in waiters:
+                if not answer.done():
+                    answer.set_result(replies[start : start + size] + trailer)
+                start += size
+        if self._waiters:
+            self._flush()
+
+
+def _fail(waiters: list[_Waiter], error: Exception) -> None:
+    for answer, _ in waiters:
+        if not answer.done():
+            answer.set_exception(error)

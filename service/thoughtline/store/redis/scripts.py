@@ -1,7 +1,7 @@
 """Gives each Lua script a typed, keyword-only function.
 
-The function's signature is the only place where a script's inputs are listed. From it, `script` writes the Lua that
-reads `KEYS` and `ARGV` into variables of the same names, so nothing is counted by hand:
+The function's signature is the only place where a script's inputs are listed. From it, `script` writes the Python that
+fills `KEYS` and `ARGV`, and the Lua that reads them into variables of the same names, so nothing is counted by hand:
 
 - A `Key` goes in `KEYS`, and any other plain value in `ARGV`. Lua gets an `int` as a number and a `bool` as a boolean.
   An `int | None` may be `nil`.
@@ -22,9 +22,8 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, cast, get_args, get_origin
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
-from thoughtline.store.redis.client import Argument, RedisClient, Script
+from thoughtline.store.redis.client import Script
 
 F = TypeVar("F", bound=Callable[..., Awaitable[Any]])
 
@@ -33,10 +32,14 @@ Key = Annotated[str, "a Redis key"]
 _COMMENT = re.compile(r"--.*")
 
 
-def script(*files: str, durable: bool = False, confirm_absence: bool = False) -> Callable[[F], F]:
+def script(
+    *files: str, durable: bool = False, confirm_absence: bool = False, bulky: bool = False, allow_oom: bool = False
+) -> Callable[[F], F]:
     """Makes a function without a body run `files`, which are joined in order and are relative to its module.
 
-    With `durable`, the reply waits for the replicas. With `confirm_absence`, see `RedisClient.find`.
+    With `durable`, the reply waits for the replicas. With `confirm_absence`, see `RedisClient.find`. A script whose
+    reply may be large is `bulky`, so that small calls do not wait behind it. With `allow_oom`, it may write to a Redis
+    that has reached its maxmemory, which is only for an operator's small writes.
     """
 
     def implement(function: F) -> F:
@@ -46,16 +49,15 @@ def script(*files: str, durable: bool = False, confirm_absence: bool = False) ->
         parameters = sorted(map(_Parameter.of, declared), key=lambda parameter: parameter.is_array)
         body = "\n".join((folder / name).read_text() for name in files)
         _check(function.__name__, parameters, _COMMENT.sub("", body))
-        lua, convert = Script(f"{_header(parameters)}\n{body}"), _converter(signature.return_annotation)
-
-        @wraps(function)
-        async def call(redis: RedisClient, /, **values: Any) -> Any:
-            keys, arguments = _flatten(parameters, values)
-            if confirm_absence:
-                return convert(await redis.find(lua, keys, arguments))
-            return convert(await redis.run(lua, keys, arguments, durable=durable))
-
-        return cast(F, call)
+        flags = "#!lua flags=allow-oom\n" if allow_oom else ""
+        scope = {
+            "_script": Script(f"{flags}{_header(parameters)}\n{body}", is_bulky=bulky),
+            "_convert": _converter(signature.return_annotation),
+        }
+        send = "find(_script, _keys, _arguments)" if confirm_absence else f"run(_script, _keys, _arguments, {durable=})"
+        # The body is generated, as that of a dataclass is. A loop over the parameters would cost each call far more.
+        exec(compile(_python(function.__name__, parameters, send), f"<script {files[-1]}>", "exec"), scope)
+        return cast(F, wraps(function)(cast(F, scope[function.__name__])))
 
     return implement
 
@@ -92,6 +94,18 @@ class _Parameter(NamedTuple):
         table = self.fields and ", ".join(map("{} = {}".format, self.fields, reads))
         return f"{{{table}}}" if table else reads[0], f"_k, _a = _k + {self.keys}, _a + {len(kinds) - self.keys}"
 
+    def python(self, value: str) -> tuple[list[str], list[str]]:
+        """The expressions for the keys and the arguments in the variable `value`."""
+        kinds = {f"{value}.{name}": kind for name, kind in self.fields.items()} if self.fields else {value: self.kind}
+        words = [_write(kind, expression) for expression, kind in kinds.items()]
+        return words[: self.keys], words[self.keys :]
+
+
+def _write(kind: Any, value: str) -> str:
+    if kind is bool:
+        return f"b'1' if {value} else b'0'"
+    return f"b'' if {value} is None else {value}" if NoneType in get_args(kind) else value
+
 
 def _read(kind: Any, argument: str) -> str:
     if kind is bool:
@@ -111,24 +125,21 @@ def _header(parameters: list[_Parameter]) -> str:
     return "\n".join(lines)
 
 
-def _flatten(parameters: list[_Parameter], values: dict[str, Any]) -> tuple[list[str], list[Argument]]:
-    keys: list[str] = []
-    arguments: list[Argument] = []
-    for name, is_array, _, fields, key_count in parameters:
-        value = values[name]
-        if is_array:
-            arguments.append(len(value))
-        if fields:
-            for row in map(astuple, value if is_array else [value]):
-                keys += row[:key_count]
-                arguments += row[key_count:]
-        elif is_array:
-            (keys if key_count else arguments).extend(value)
-        elif key_count:
-            keys.append(value)
-        else:
-            arguments.append("" if value is None else int(value) if type(value) is bool else value)
-    return keys, arguments
+def _python(name: str, parameters: list[_Parameter], send: str) -> str:
+    """The source of a function that flattens its parameters in the order in which `_header` reads them."""
+    single = [parameter.python(parameter.name) for parameter in parameters if not parameter.is_array]
+    lines = [
+        f"_keys = [{', '.join(key for keys, _ in single for key in keys)}]",
+        f"_arguments = [{', '.join(argument for _, arguments in single for argument in arguments)}]",
+    ]
+    for parameter in parameters:
+        if parameter.is_array:
+            lines += [f"_arguments.append(len({parameter.name}))", f"for _item in {parameter.name}:"]
+            targets = zip(("_keys", "_arguments"), parameter.python("_item"), strict=True)
+            lines += [f"    {target} += ({', '.join(words)},)" for target, words in targets if words]
+    lines.append(f"return _convert(await _redis.{send})")
+    names = ", ".join(parameter.name for parameter in parameters)
+    return "\n    ".join([f"async def {name}(_redis, /, *, {names}):", *lines])
 
 
 def _check(function: str, parameters: list[_Parameter], code: str) -> None:
@@ -157,7 +168,7 @@ def _converter(kind: Any) -> Callable[[Any], Any]:
         return bytes.decode
     if origin is list:
         item = _converter(members[0])
-        return lambda reply: list(map(item, reply))
+        return lambda reply: reply and list(map(item, reply))
     if origin is UnionType and members[1:] == (NoneType,):
         present = _converter(members[0])
         return lambda reply: None if reply is None else present(reply)

@@ -1,0 +1,55 @@
+"""Decides whether a failover could undo a write. The rule is the same under Sentinel and on a Cluster.
+
+A write that every replica has confirmed is safe, whichever of them is promoted. If one has not, that may be the very
+replica that is being promoted on the far side of a network partition. The primary and the replicas that confirmed would
+later copy it, and forget the write. So we ask the voters, without a majority of whom there is no failover: the
+Sentinels, or the primaries of a Cluster. A failover that starts after they have vouched for the primary picks the
+replica with the most data, which has the write.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Vote(NamedTuple):
+    """The view of one voter that takes the primary for alive."""
+
+    heard_at: float
+    """When the voter last heard from the primary, on our monotonic clock."""
+    reachable: int
+    """The replicas, less those that fell silent while the voter went on hearing the primary."""
+    following: int
+    """Those of them that, as far as the voter knows, copy the primary directly and are in step."""
+
+
+class Standing(NamedTuple):
+    """What the last poll of the voters showed about one primary."""
+
+    replicas: int = 0
+    """All that any voter knows of, alive or not."""
+    votes: Sequence[Vote] = ()
+    majority: int = 0
+    is_complete: bool = True
+    """Whether we heard every voter that could be promoting a replica on an operator's order."""
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether a majority still takes this server for the primary."""
+        return len(self.votes) >= self.majority
+
+    @property
+    def candidates(self) -> int:
+        """How many replicas it is worth waiting for."""
+        return max((self._needs(vote) for vote in self.votes), default=self.replicas)
+
+    def covers(self, confirmed: int, short_since: float) -> bool:
+        """Whether a write that `confirmed` replicas hold is safe. The others have lagged since `short_since`.
+
+        A voter that has heard from the primary since then shows that no partition between the two is the cause.
+        """
+        return confirmed >= self.replicas or self.majority <= sum(
+            confirmed >= self._needs(vote) or (self.is_complete and vote.heard_at > short_since) for vote in self.votes
+        )
+
+    def _needs(self, vote: Vote) -> int:
+        return vote.following if self.is_complete else vote.reachable
