@@ -75,7 +75,7 @@ def test_a_tenant_at_its_quota_can_read_export_and_delete(operator, connect, ten
 def test_a_bad_limit_changes_nothing(operator, tenant):
     for flag, value in (("--max-thoughts", "0"), ("--bytes", "5 apples"), ("--streams", "none")):
         assert flag in operator.refusal("tenants", "set", tenant, "--max-branches", 3, flag, value)
-    assert "no such tenant" in operator.refusal("tenants", "delete", tenant)
+    assert "no such tenant" in operator.refusal("tenants", "delete", tenant, "--yes")
 
 
 def test_an_address_is_limited_by_what_trusted_proxies_say_of_it(own_redis):

@@ -1,1 +1,1 @@
-"""Who may come in, and how much they may do."""
+"""Who may come in, how much they may do, and the record of what they did."""

@@ -1,158 +1,209 @@
-"""Turns credentials into an identity, and counts an identity's requests."""
+"""Turns credentials into an identity, and says how long that identity holds."""
 
+import contextlib
+import getpass
 import time
-from functools import partial
 from typing import TYPE_CHECKING
 
-from thoughtline.access import tickets
-from thoughtline.access.api_keys import ApiKeys
-from thoughtline.access.grant import ANONYMOUS, ISSUER, Expired, Grant, checked_name, refused
-from thoughtline.access.meter import Meter
+from msgspec.structs import replace
+
+from thoughtline.access import api_keys, tickets
+from thoughtline.access.allowance import Allowance
+from thoughtline.access.directory import RELOAD_SECONDS, Directory
+from thoughtline.access.grant import (
+    ANONYMOUS,
+    COMMAND,
+    GIVEN,
+    ISSUER,
+    STDIO,
+    Admitted,
+    Expired,
+    Grant,
+    checked_name,
+    refused,
+)
 from thoughtline.access.recent import Recent
 from thoughtline.access.site import Site
 from thoughtline.caller import DEFAULT_TENANT, Identity
 from thoughtline.errors import Code, Failure
-from thoughtline.settings import Settings, misconfigured
-from thoughtline.store.access import rate_limits
+from thoughtline.settings import Settings, misconfigured, variables
 from thoughtline.store.access.api_keys import StoredKeys
-from thoughtline.store.access.tenants import Tenants
+from thoughtline.store.redis.pubsub import PubSub
 from thoughtline.store.store import Store
 
 if TYPE_CHECKING:
     from thoughtline.access.oauth import Issuer
 
-FRESH_SECONDS = 1.0
-"""How long a worker goes by what it has read. An identity is made of such reads, so a change takes twice as long."""
-ADDRESS_SECONDS = 15 * 60
-MAX_CREDENTIAL_BYTES = 16_384
+Credential = bytes | tuple[bytes, str]
+"""A key or a token, alone or with the tenant that its request has chosen."""
 
-_HOW_TO_GET_IN = (
+_MAKE_A_KEY = (
     "Make an API key with `thoughtline keys create TENANT`, and send it as `Authorization: Bearer KEY` or `X-API-Key`."
 )
 
 
-class Admitted(Identity, frozen=True, kw_only=True):
-    """The identity of an HTTP request."""
-
-    grant: Grant
-    address: str | None = None
-    """The client's, where requests are counted by address."""
-
-
 class Gate:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, pubsub: PubSub | None = None) -> None:
         self._store = store
         self._settings = settings = store.settings
         self.site = Site(settings)
         self.issuer = _issuer(settings)
-        self._keys = ApiKeys(store, FRESH_SECONDS)
-        self._limits = Recent(Tenants(store).limits, FRESH_SECONDS)
-        self._signed_in = Recent(self._check_credential, FRESH_SECONDS)
-        self._anonymous = Recent(self._check_anonymous, FRESH_SECONDS)
-        self._is_closed = bool(settings.api_keys or self.issuer)
-        self._tenant_requests = Meter(
-            store,
-            rate_limits.of_tenant,
-            60,
-            "This tenant may make {} requests a minute (THOUGHTLINE_TENANT_REQUESTS_PER_MINUTE).",
-        )
-        self._address_requests = Meter(
-            store,
-            partial(rate_limits.of_address, store, "requests"),
-            ADDRESS_SECONDS,
-            "An address may make {} requests in 15 minutes (THOUGHTLINE_ADDRESS_REQUESTS).",
-        )
-        self._address_failures = Meter(
-            store,
-            partial(rate_limits.of_address, store, "failures"),
-            ADDRESS_SECONDS,
-            "This credential is wrong, and an address may fail {} times in 15 minutes (THOUGHTLINE_ADDRESS_FAILURES).",
-        )
+        self._given = api_keys.GivenKeys(settings, store.vault)
+        self._signed_in = Recent(self._check_credential, RELOAD_SECONDS)
+        self._directory = Directory(store, pubsub or PubSub(store.redis), on_change=self._signed_in.clear)
+        # Where a claim names the tenant, the provider knows who else is in it, and we do not.
+        self._tenants_are_teams = settings.tenant_claim not in (None, settings.subject_claim)
+        allowance = Allowance(store)
+        self.count, self.count_failure = allowance.count, allowance.count_failure
 
-    def recognize(self, credential: bytes) -> Admitted | None:
+    def recognize(self, credential: Credential) -> Admitted | None:
         """What `sign_in` would give, if that is known without waiting. Nearly every request ends here."""
         identity = self._signed_in.peek(credential)
-        return identity if identity and time.time() < identity.grant.expires else None
+        if identity and time.monotonic() < self._directory.fresh_until and time.time() < identity.grant.expires:
+            return identity
+        return None
 
-    async def sign_in(self, credential: bytes) -> Admitted:
+    async def sign_in(self, credential: Credential) -> Admitted:
         """The identity of an API key or an OAuth token."""
+        await self._directory.catch_up()
         identity = await self._signed_in.get(credential)
         if time.time() >= identity.grant.expires:
             raise Expired
         return identity
 
+    async def sign_in_operator(self, credential: bytes) -> Admitted:
+        """The identity of an operator's key, which is of no tenant."""
+        if grant := self._given.check_operator(credential):
+            return self._without_tenant(grant)
+        if credential and await self._is_of_a_tenant(credential):
+            message = "This credential is a tenant's. The operator's routes take a key in THOUGHTLINE_OPERATOR_KEYS."
+            raise Failure(Code.FORBIDDEN, message)
+        raise refused("This route needs a key in THOUGHTLINE_OPERATOR_KEYS, as `Authorization: Bearer KEY`.")
+
     async def redeem(self, ticket: bytes) -> Admitted:
         grant = tickets.check(self._store.vault, ticket)
         if grant is None:
             raise refused("This ticket is wrong. Get one from POST /api/tickets.")
-        if not await self._holds(grant):
+        await self._directory.catch_up()
+        if grant.source.startswith(GIVEN):
+            holds = self._given.has(grant.tenant, grant.source)
+        elif grant.source == ISSUER:
+            holds = self.issuer is not None and self.issuer.rules.lets_in(grant.tenant)
+        elif grant.source == ANONYMOUS:
+            holds = not await self._directory.is_closed()
+        elif record := await self._directory.key(grant.source):
+            holds, grant = True, replace(grant, name=record.name, admin=record.admin)
+        else:
+            holds = False
+        if not holds or time.time() >= grant.expires:
             raise Expired
         return await self._admitted(grant)
 
     async def anonymous(self, *, is_local: bool) -> Admitted:
         """The identity of a request without credentials."""
-        if (is_local or self._settings.allow_anonymous) and (identity := await self._anonymous.get(DEFAULT_TENANT)):
-            return identity
-        raise refused(f"This needs credentials. {_HOW_TO_GET_IN}")
+        if is_local or self._settings.allow_anonymous:
+            await self._directory.catch_up()
+            if not await self._directory.is_closed():
+                return await self._admitted(Grant(DEFAULT_TENANT, ANONYMOUS))
+        raise refused(f"This needs credentials. {self.issuer.how_to_sign_in if self.issuer else _MAKE_A_KEY}")
 
-    async def operator(self, tenant: str) -> Identity:
-        """The identity of stdio and the commands, which reach Redis themselves."""
-        return Identity(tenant, await self._limits.get(checked_name(tenant)))
+    async def stdio(self, tenant: str) -> Admitted:
+        """The identity of an editor's own process, which is neither a person nor an admin."""
+        await self._directory.catch_up()
+        return await self._admitted(Grant(checked_name(tenant), STDIO))
 
-    async def count(self, identity: Identity) -> None:
-        """Counts one request against the rate limits of its address and its tenant."""
-        if (limit := self._settings.address_requests) and isinstance(identity, Admitted) and identity.address:
-            await self._address_requests.count(identity.address, limit)
-        tenant, limit = identity.tenant, identity.limits.tenant_requests_per_minute
-        if not self._tenant_requests.spend(tenant, limit):
-            await self._tenant_requests.count(tenant, limit)
+    async def operator(self, tenant: str) -> Admitted:
+        """The identity of a command that acts in one tenant, of which it sees everything."""
+        await self._directory.catch_up()
+        return await self._admitted(replace(self.command().grant, tenant=checked_name(tenant)))
 
-    async def count_failure(self, address: str) -> None:
-        await self._address_failures.count(address, self._settings.address_failures)
+    def command(self) -> Admitted:
+        """The identity of a command that acts on tenants from outside, as an operator's key does."""
+        try:
+            user = getpass.getuser()
+        except (KeyError, OSError):  # A container may run under an id that has no name.
+            user = None
+        return self._without_tenant(Grant("", COMMAND, user, admin=True))
 
     async def is_still_valid(self, identity: Identity) -> bool:
-        """Whether a stream that was opened with this identity may stay open."""
-        try:
-            return not isinstance(identity, Admitted) or await self._holds(identity.grant)
-        except Failure as failure:
-            if failure.code is Code.UNAVAILABLE:
-                raise
-            return False
-
-    async def _holds(self, grant: Grant) -> bool:
+        """Whether a stream that was opened with this identity may stay open. It may if Redis cannot say."""
+        if not isinstance(identity, Admitted):
+            return True
+        grant, directory = identity.grant, self._directory
         if time.time() >= grant.expires:
             return False
-        if grant.source == ANONYMOUS:
-            return await self._anonymous.get(DEFAULT_TENANT) is not None
-        return self.issuer is not None if grant.source == ISSUER else await self._keys.exists(grant.source)
+        await directory.listen()
+        try:
+            if grant.source == ANONYMOUS and await directory.is_closed():
+                return False
+            if grant.is_of_stored_key and not await directory.key(grant.source, any_age=True):
+                return False
+            # A stream chose what to show when it was opened, so it must start again when that has changed.
+            return (await directory.terms(grant.tenant, any_age=True)).shared == identity.shares
+        except Failure as failure:
+            return failure.code is Code.UNAVAILABLE
 
-    async def _check_credential(self, credential: bytes) -> Admitted:
-        grant = await self._keys.check(credential)
-        if grant is None and self.issuer and credential.count(b".") == 2 and len(credential) <= MAX_CREDENTIAL_BYTES:
-            grant = await self.issuer.check(credential)
-        if grant is None:
-            raise refused(f"This credential is wrong, or has been revoked. {_HOW_TO_GET_IN}")
-        return await self._admitted(grant)
+    async def close(self) -> None:
+        await self._directory.close()
+        if self.issuer:
+            await self.issuer.close()
 
-    async def _check_anonymous(self, tenant: str) -> Admitted | None:
-        if not self._settings.allow_anonymous:
-            # Closed is for good, so that a Redis that loses its data does not open the door.
-            self._is_closed = self._is_closed or await StoredKeys(self._store).is_closed()
-            if self._is_closed:
-                return None
-        return await self._admitted(Grant(tenant, ANONYMOUS))
+    async def _check_credential(self, credential: Credential) -> Admitted:
+        secret, chosen = credential if isinstance(credential, tuple) else (credential, None)
+        grant = await self._grant(secret, chosen)
+        identity = await self._admitted(grant)
+        if grant.is_of_stored_key and time.time() < grant.expires:
+            with contextlib.suppress(Failure):  # A full Redis must still let keys in.
+                await StoredKeys(self._store).note_use(grant.tenant, grant.source)
+        return identity
+
+    async def _grant(self, secret: bytes, chosen: str | None) -> Grant:
+        if grant := self._given.check(secret):
+            return grant
+        if self._given.check_operator(secret):
+            raise Failure(Code.FORBIDDEN, "An operator's key works only under /api/admin. Use a key of the tenant.")
+        if id := api_keys.id_of(secret):
+            record = await self._directory.key(id)
+            if record and api_keys.matches(secret, record):
+                return api_keys.grant_of(record)
+        elif self.issuer:
+            return await self.issuer.check(secret, chosen)
+        raise refused(f"This credential is wrong, or has been revoked. {_MAKE_A_KEY}")
+
+    async def _is_of_a_tenant(self, credential: bytes) -> bool:
+        try:
+            await self.sign_in(credential)
+        except Failure as failure:
+            if failure.code not in (Code.UNAUTHORIZED, Code.FORBIDDEN):
+                raise
+            return failure.code is Code.FORBIDDEN
+        return True
 
     async def _admitted(self, grant: Grant) -> Admitted:
-        return Admitted(grant.tenant, await self._limits.get(grant.tenant), grant.name, grant.read_only, grant=grant)
+        terms = await self._directory.terms(grant.tenant)
+        is_team = terms.team or self._tenants_are_teams
+        return Admitted(
+            grant.tenant,
+            terms.limits,
+            name=grant.name,
+            read_only=grant.read_only,
+            person=grant.person,
+            admin=grant.admin,
+            shares=terms.shared,
+            grant=grant,
+            member=(grant.tenant, grant.person) if grant.person and is_team else None,
+        )
+
+    def _without_tenant(self, grant: Grant) -> Admitted:
+        return Admitted("", self._settings.limits, name=grant.name, grant=grant)
 
 
 def _issuer(settings: Settings) -> "Issuer | None":
     if settings.oidc_issuer is None:
-        if settings.oidc_audience or settings.oidc_client_id or settings.tenant_claim:
-            raise misconfigured(
-                "THOUGHTLINE_OIDC_AUDIENCE, THOUGHTLINE_OIDC_CLIENT_ID and THOUGHTLINE_TENANT_CLAIM do nothing without "
-                "THOUGHTLINE_OIDC_ISSUER. Set it too, or none of them."
-            )
+        for name, (variable, *_) in variables(Settings).items():
+            is_about_tokens = name.startswith("oidc_") or name.endswith("_claim")
+            if is_about_tokens and getattr(settings, name) != getattr(Settings(), name):
+                raise misconfigured(f"{variable} does nothing without THOUGHTLINE_OIDC_ISSUER. Set both, or neither.")
         return None
     from thoughtline.access.oauth import Issuer  # Its libraries are slow to import, and most starts need none.
 

@@ -1,110 +1,92 @@
-"""Checks OAuth access tokens against the keys that their issuer publishes."""
+"""Checks OAuth access tokens against the keys that their issuer publishes, and says why one is refused."""
 
-import asyncio
 import logging
-import math
 import time
-from functools import cache
 from typing import Any
-from urllib.parse import urlsplit
 
-import httpx2
 import jwt
-import msgspec
 
-from thoughtline.access.grant import ISSUER, Expired, Grant, is_name, refused
-from thoughtline.access.site import host_of, is_loopback, origin_of
+from thoughtline.access.claims import Rules, words
+from thoughtline.access.grant import Expired, Grant, refused
+from thoughtline.access.provider import Provider, is_secure
+from thoughtline.access.site import origin_of
+from thoughtline.cache import Cache
 from thoughtline.errors import Code, Failure
 from thoughtline.settings import Settings, misconfigured
-from thoughtline.singleflight import SingleFlight
 
 ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
-KEYS_SECONDS = 300
-"""For so long after the issuer withdraws a key, it may still be accepted."""
-RETRY_SECONDS = 10
-FETCH_PAUSE_SECONDS = 1
-"""Tokens that name unknown keys make a worker ask the issuer no more often than this."""
-FETCH_TIMEOUT_SECONDS = 5
+MAX_TOKEN_BYTES = 16_384
 CLOCK_SKEW_SECONDS = 60
-_LATEST = 2**53
-
-_tls = cache(httpx2.create_ssl_context)  # Loading the certificates holds up the event loop.
+LOG_SECONDS = 60
 
 log = logging.getLogger(__name__)
 
 
-class Metadata(msgspec.Struct):
-    issuer: str
-    jwks_uri: str
-    authorization_endpoint: str | None = None
-    token_endpoint: str | None = None
-
-
-class _KeySet(msgspec.Struct):
-    keys: list[dict[str, Any]]
-
-
 class Issuer:
     def __init__(self, url: str, settings: Settings) -> None:
-        if not (origin_of(url) and _is_secure(url)):
+        if not (origin_of(url) and is_secure(url)):
             raise misconfigured("THOUGHTLINE_OIDC_ISSUER must be an https URL, as https://login.example.com.")
-        self.url = url
-        self.audiences = (settings.oidc_audience or "").replace(",", " ").split()
+        self.audiences = words(settings.oidc_audience)
         if not self.audiences:
             raise misconfigured(
                 "THOUGHTLINE_OIDC_ISSUER needs THOUGHTLINE_OIDC_AUDIENCE, or tokens for other services would pass."
             )
-        self._claim = settings.tenant_claim
-        self._metadata: Metadata | None = None
-        self._keys: list[dict[str, Any]] = []
-        self._keys_until = 0.0
-        self._asked_at = -math.inf
-        """When the last fetch that has ended began."""
-        self._is_reachable = True
-        self._refresh = SingleFlight(self._fetch)
+        self.rules = Rules(settings)
+        self.provider = Provider(url)
+        self.how_to_sign_in = f"Sign in at {url}, and send the access token as `Authorization: Bearer TOKEN`."
+        self._typed_url = url
+        self._quiet_until: Cache[str, float] = Cache(100)
 
-    async def metadata(self) -> Metadata | None:
-        """What the issuer says of itself; `None` until it has been reached."""
-        if time.monotonic() >= self._keys_until:
-            await self._refresh.run(self.url)
-        return self._metadata
+    @property
+    def url(self) -> str:
+        """As the issuer itself spells it, once it has answered. Clients compare the two exactly (RFC 8414)."""
+        return self.provider.metadata.issuer if self.provider.metadata else self._typed_url
 
-    async def check(self, token: bytes) -> Grant:
+    async def check(self, token: bytes, chosen: str | None = None) -> Grant:
+        """`chosen` is the tenant that the request has named."""
+        header = self._header(token)
         try:
-            claims = await self._claims(token)
-        except jwt.ExpiredSignatureError:
-            raise Expired from None
-        except (jwt.InvalidAudienceError, jwt.InvalidIssuerError):
-            raise refused("This token has another audience or issuer than this service takes.") from None
-        except jwt.MissingRequiredClaimError as error:
-            raise refused(f"This token lacks the claim {error.claim}.") from None
-        except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError):
-            raise refused("This token is malformed, not valid yet, or not signed by the issuer.") from None
-        tenant = claims.get(self._claim) if self._claim else claims["sub"] and f"oauth:{claims['sub']}"
-        if type(tenant) not in (str, int) or not is_name(str(tenant)):
-            raise refused(f"This token's claim {self._claim or 'sub'} must name one tenant (THOUGHTLINE_TENANT_CLAIM).")
-        return Grant(str(tenant), ISSUER, claims["sub"], expires=min(int(claims["exp"]), _LATEST))
+            return self.rules.grant(await self._claims(token, header), chosen)
+        except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError) as error:
+            raise self._refusal(token, error) from None
+        except Failure as failure:
+            if failure.code is not Code.UNAVAILABLE and "tenants" not in failure.extra:
+                self._log(failure)
+            raise
 
-    async def _claims(self, token: bytes) -> dict[str, Any]:
-        header = jwt.get_unverified_header(token)
+    async def close(self) -> None:
+        await self.provider.close()
+
+    def _header(self, token: bytes) -> dict[str, Any]:
+        if len(token) > MAX_TOKEN_BYTES:
+            raise refused(f"This token is over {MAX_TOKEN_BYTES} bytes. Have the provider put fewer claims in it.")
+        try:
+            header = jwt.get_unverified_header(token) if token.count(b".") == 2 else None
+        except (jwt.PyJWTError, ValueError, RecursionError):
+            header = None
+        if header is None:
+            raise refused(
+                "This credential is neither a known API key nor a signed JWT. A provider gives an opaque token to a "
+                f"client that names no audience. {self.how_to_sign_in}"
+            )
         if header.get("alg") not in ALGORITHMS:
             raise refused(f"A token must be signed with one of {', '.join(ALGORITHMS)}.")
-        now = time.monotonic()
-        if now < self._keys_until and (claims := self._verified(token, header)):
-            return claims
-        # The key may be newer than any fetch so far. While the issuer is away, the keys that it last gave stay good.
-        while self._asked_at < now:
-            await self._refresh.run(self.url)
+        return header
+
+    async def _claims(self, token: bytes, header: dict[str, Any]) -> dict[str, Any]:
         if claims := self._verified(token, header):
             return claims
-        if not self._is_reachable:
+        await self.provider.ask()  # The key may be newer than any fetch so far.
+        if claims := self._verified(token, header):
+            return claims
+        if self.provider.fault:
             raise Failure(Code.UNAVAILABLE, "The token's issuer cannot be reached. Try again shortly.", retry_after=2)
         raise jwt.InvalidSignatureError
 
     def _verified(self, token: bytes, header: dict[str, Any]) -> dict[str, Any] | None:
         """The claims, or `None` if no known key signed them."""
         algorithm, bare = header["alg"], self.url.rstrip("/")
-        for key in self._keys:
+        for key in self.provider.keys:
             if header.get("kid") not in (None, key.get("kid")) or key.get("alg", algorithm) != algorithm:
                 continue
             try:
@@ -112,7 +94,7 @@ class Issuer:
                     token,
                     jwt.PyJWK(key, algorithm),
                     [algorithm],
-                    {"require": ["exp", "sub"]},
+                    {"require": ["exp", self.rules.subject_claim]},
                     audience=self.audiences,
                     issuer=[bare, f"{bare}/"],
                     leeway=CLOCK_SKEW_SECONDS,  # For `nbf` and `iat`. The gate holds a grant to its exact expiry.
@@ -121,36 +103,40 @@ class Issuer:
                 continue
         return None
 
-    async def _fetch(self, url: str) -> None:
-        await asyncio.sleep(max(0, self._asked_at + FETCH_PAUSE_SECONDS - time.monotonic()))
-        began = time.monotonic()
-        try:
-            self._metadata, keys = await _discover(url.rstrip("/"))
-        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
-            if self._is_reachable:
-                log.warning("Cannot read the keys of THOUGHTLINE_OIDC_ISSUER: %r", error)
-            self._is_reachable = False
-        else:
-            self._keys = [key for key in keys if key.get("use", "sig") == "sig"]
-            self._is_reachable = True
-        self._asked_at = began
-        self._keys_until = time.monotonic() + (KEYS_SECONDS if self._is_reachable else RETRY_SECONDS)
+    def _refusal(self, token: bytes, error: Exception) -> Failure:
+        """Claims are checked only after the signature, so a claim that is quoted here is the issuer's own word."""
+        audiences = f"{' or '.join(self.audiences)} (THOUGHTLINE_OIDC_AUDIENCE)"
+        match error:
+            case jwt.ExpiredSignatureError():
+                return Expired()
+            case jwt.InvalidSignatureError():
+                return refused(f"This token is not signed by any key of {self.url}. {self.how_to_sign_in}")
+            case jwt.InvalidAudienceError():
+                message = f"This token's claim aud is {_quoted(token, 'aud')}, and this service takes {audiences}."
+            case jwt.MissingRequiredClaimError(claim="aud"):
+                message = f"This token lacks the claim aud, which must be {audiences}."
+            case jwt.InvalidIssuerError():
+                message = (
+                    f"This token's claim iss is {_quoted(token, 'iss')}, and this service takes {self.url} "
+                    "(THOUGHTLINE_OIDC_ISSUER)."
+                )
+            case jwt.MissingRequiredClaimError(claim=claim):
+                setting = " (THOUGHTLINE_SUBJECT_CLAIM)" if claim == self.rules.subject_claim else ""
+                message = f"This token lacks the claim {claim}{setting}."
+            case jwt.ImmatureSignatureError():
+                message = "This token is not valid yet. Check the clocks of the provider and of this service."
+            case _:
+                return refused("This token is malformed.")
+        self._log(failure := refused(message))
+        return failure
+
+    def _log(self, failure: Failure) -> None:
+        """The cure for a genuine token is the operator's, who does not see what clients are told."""
+        now = time.monotonic()
+        if now >= (self._quiet_until.get(failure.message) or 0):
+            self._quiet_until.put(failure.message, now + LOG_SECONDS, 1)
+            log.warning("A token of the issuer was refused. %s", failure.message)
 
 
-async def _discover(issuer: str) -> tuple[Metadata, list[dict[str, Any]]]:
-    """The issuer's metadata and keys, by OpenID Connect Discovery, or else by RFC 8414."""
-    async with httpx2.AsyncClient(timeout=FETCH_TIMEOUT_SECONDS, verify=_tls()) as client:
-        found = await client.get(f"{issuer}/.well-known/openid-configuration")
-        if found.is_client_error:
-            found = await client.get(
-                f"{origin_of(issuer)}/.well-known/oauth-authorization-server{urlsplit(issuer).path}"
-            )
-        metadata = msgspec.json.decode(found.raise_for_status().content, type=Metadata)
-        if metadata.issuer.rstrip("/") != issuer or not _is_secure(metadata.jwks_uri):
-            raise ValueError("Its metadata names another issuer, or keys that are not at an https URL")
-        published = await client.get(metadata.jwks_uri)
-    return metadata, msgspec.json.decode(published.raise_for_status().content, type=_KeySet).keys
-
-
-def _is_secure(url: str) -> bool:
-    return url.startswith("https://") or (url.startswith("http://") and is_loopback(host_of(url)))
+def _quoted(token: bytes, claim: str) -> str:
+    return repr(jwt.decode(token, options={"verify_signature": False}).get(claim))[:300]

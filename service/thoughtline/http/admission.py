@@ -1,9 +1,11 @@
 """Decides whether a request may come in, and as whom."""
 
+from collections.abc import Awaitable
+
 import msgspec
 
-from thoughtline.access.gate import Admitted
-from thoughtline.access.grant import Expired
+from thoughtline.access.gate import Credential
+from thoughtline.access.grant import ISSUER, MAX_NAME_CHARACTERS, Admitted, Expired, LacksScope
 from thoughtline.access.site import origin_of
 from thoughtline.errors import Code, Failure
 from thoughtline.http import forwarding
@@ -26,17 +28,20 @@ async def admit(request: Request, access: Access) -> None:
         return
     service = request.service
     identity = service.gate.recognize(_credential(request))
-    if identity and service.store.is_open and not service.settings.address_requests:
-        request.identity = identity
-    else:
-        try:
+    try:
+        if access is Access.OPERATOR:
+            await _identify_operator(request)
+            return
+        if identity and service.store.is_open and not service.settings.address_requests:
+            request.identity = identity
+        else:
             await identify(request, takes_ticket=access is Access.STREAM)
-        except Failure as failure:
-            if failure.code is Code.UNAUTHORIZED:
-                request.reply_headers.append((b"www-authenticate", _challenge(request)))
-            raise
-    if request.identity.read_only and access is Access.WRITE:
-        raise Failure(Code.FORBIDDEN, "This key is read-only. Use another key to write.")
+        if request.identity.read_only and access is Access.WRITE:
+            raise _read_only(request)
+    except Failure as failure:
+        if failure.code is Code.UNAUTHORIZED or isinstance(failure, LacksScope):
+            request.reply_headers.append((b"www-authenticate", _challenge(request, failure)))
+        raise
     if access is not Access.PROTOCOL:
         await service.gate.count(request.identity)
 
@@ -45,17 +50,10 @@ async def identify(request: Request, *, takes_ticket: bool = False) -> None:
     service = request.service
     if not service.store.is_open:
         await service.store.open()
-    credential = _credential(request)
-    ticket = request.query.get("ticket") if takes_ticket else None
-    if credential or ticket:
-        try:
-            identity = await (
-                service.gate.redeem(ticket.encode()) if ticket and not credential else service.gate.sign_in(credential)
-            )
-        except Failure as failure:
-            if failure.code is Code.UNAUTHORIZED and not isinstance(failure, Expired):
-                await service.gate.count_failure(forwarding.client_address(request))
-            raise
+    if _secret(request):
+        identity = await _counting_failure(request, service.gate.sign_in(_credential(request)))
+    elif takes_ticket and (ticket := request.query.get("ticket")):
+        identity = await _counting_failure(request, service.gate.redeem(ticket.encode()))
     else:
         identity = await _anonymous(request)
     if service.settings.address_requests:
@@ -71,12 +69,45 @@ def preflight(request: Request, methods: bytes) -> Reply:
     return Reply(status=204, headers=headers)
 
 
-def _credential(request: Request) -> bytes:
-    """`X-API-Key` comes first, since a gateway may use `Authorization` for itself."""
+def _secret(request: Request) -> bytes:
+    """The key or token. `X-API-Key` comes first, since a gateway may use `Authorization` for itself."""
     if key := request.headers.get(b"x-api-key"):
         return key.strip()
     sent = request.headers.get(b"authorization", b"")
     return sent[7:].strip() if sent[:7].lower() == b"bearer " else b""
+
+
+def _credential(request: Request) -> Credential:
+    if b"x-tenant" in request.headers or b"tenant=" in request.scope["query_string"]:
+        chosen = (request.query.get("tenant") or request.header(b"x-tenant") or "").strip()
+        if chosen and request.service.settings.tenant_claim:
+            return _secret(request), chosen[: MAX_NAME_CHARACTERS + 1]
+    return _secret(request)
+
+
+async def _identify_operator(request: Request) -> None:
+    service, secret = request.service, _secret(request)
+    if not service.settings.operator_keys:
+        raise Failure(Code.NOT_FOUND, "There is no such route until THOUGHTLINE_OPERATOR_KEYS is set.")
+    await service.store.open()
+    signing_in = service.gate.sign_in_operator(secret)
+    request.identity = await (_counting_failure(request, signing_in) if secret else signing_in)
+
+
+async def _counting_failure(request: Request, signing_in: Awaitable[Admitted]) -> Admitted:
+    try:
+        return await signing_in
+    except Failure as failure:
+        if failure.code is Code.UNAUTHORIZED and not isinstance(failure, Expired):
+            await request.service.gate.count_failure(forwarding.client_address(request))
+        raise
+
+
+def _read_only(request: Request) -> Failure:
+    if isinstance(request.identity, Admitted) and request.identity.grant.source == ISSUER:
+        scope = request.service.settings.oidc_write_scope
+        return LacksScope(f"This token is read-only, since it lacks the scope {scope} (THOUGHTLINE_OIDC_WRITE_SCOPE).")
+    return Failure(Code.FORBIDDEN, "This key is read-only. Use another key to write.")
 
 
 async def _anonymous(request: Request) -> Admitted:
@@ -94,12 +125,15 @@ async def _anonymous(request: Request) -> Admitted:
     return await gate.anonymous(is_local=False)
 
 
-def _challenge(request: Request) -> bytes:
+def _challenge(request: Request, failure: Failure) -> bytes:
     challenge = 'Bearer realm="thoughtline"'
-    if _credential(request):
+    if isinstance(failure, LacksScope):
+        challenge += ', error="insufficient_scope"'
+    elif _secret(request):
         challenge += ', error="invalid_token"'
-    if request.service.gate.issuer:
-        challenge += f', resource_metadata="{_metadata_url(request)}"'
+    if issuer := request.service.gate.issuer:
+        scopes = " ".join(issuer.rules.scopes)
+        challenge += f', scope="{scopes}", resource_metadata="{_metadata_url(request)}"'
     return challenge.encode()
 
 

@@ -1,17 +1,26 @@
-"""Tickets, usage, and what a client must know to sign in."""
+"""Who the caller is, tickets, usage, and what a client must know to sign in."""
 
 from datetime import UTC, datetime
 
 import msgspec
 
 from thoughtline.access import tickets
-from thoughtline.access.gate import Admitted
+from thoughtline.access.grant import Admitted
 from thoughtline.errors import Code, Failure
 from thoughtline.http import forwarding
 from thoughtline.http.admission import METADATA_PATH, RESOURCES
 from thoughtline.http.request import Request
 from thoughtline.http.route import Access, Route
 from thoughtline.store.access.tenants import Tenants
+
+
+class Me(msgspec.Struct, rename="camel"):
+    tenant: str
+    person: str | None
+    name: str | None
+    """The author of what the caller writes."""
+    read_only: bool
+    admin: bool
 
 
 class Ticket(msgspec.Struct, rename="camel"):
@@ -36,13 +45,21 @@ class SignIn(msgspec.Struct, rename="camel"):
     audience: str | None = None
     authorization_endpoint: str | None = None
     token_endpoint: str | None = None
+    scopes: list[str] = []
 
 
 class ProtectedResource(msgspec.Struct):
     resource: str
     authorization_servers: list[str]
+    scopes_supported: list[str]
     bearer_methods_supported: list[str]
     resource_name: str
+
+
+async def me(request: Request) -> Me:
+    """Who the caller is. `person` is null for a key that is nobody's own."""
+    who = request.identity
+    return Me(who.tenant, who.person, who.person or who.name, who.read_only, who.admin)
 
 
 async def ticket(request: Request) -> Ticket:
@@ -58,7 +75,7 @@ async def usage(request: Request) -> Usage:
     identity = request.identity
     use = await Tenants(request.service.store).use(identity.tenant)
     streams = request.worker.streams.of_tenant(identity.tenant)
-    limits = {_camel(name): value for name, value in msgspec.structs.asdict(identity.limits).items()}
+    limits = in_camel_case(msgspec.structs.asdict(identity.limits))
     return Usage(
         identity.tenant, identity.name, identity.read_only, use.sessions, use.bytes, use.requests, streams, limits
     )
@@ -69,9 +86,11 @@ async def sign_in(request: Request) -> SignIn:
     issuer = request.service.gate.issuer
     if issuer is None:
         return SignIn()
-    metadata = await issuer.metadata()
-    endpoints = (metadata.authorization_endpoint, metadata.token_endpoint) if metadata else ()
-    return SignIn(issuer.url, request.service.settings.oidc_client_id, issuer.audiences[0], *endpoints)
+    await issuer.provider.meet()
+    found = SignIn(issuer.url, request.service.settings.oidc_client_id, issuer.audiences[0], scopes=issuer.rules.scopes)
+    if metadata := issuer.provider.metadata:
+        found.authorization_endpoint, found.token_endpoint = metadata.authorization_endpoint, metadata.token_endpoint
+    return found
 
 
 async def protected_resource(request: Request) -> ProtectedResource:
@@ -80,15 +99,16 @@ async def protected_resource(request: Request) -> ProtectedResource:
     if issuer is None:
         raise Failure(Code.NOT_FOUND, "This service takes API keys, and no OAuth tokens (THOUGHTLINE_OIDC_ISSUER).")
     resource = forwarding.base_url(request) + request.scope["route_path"].removeprefix(METADATA_PATH)
-    return ProtectedResource(resource, [issuer.url], ["header"], "Thoughtline")
+    await issuer.provider.meet()
+    return ProtectedResource(resource, [issuer.url], issuer.rules.scopes, ["header"], "Thoughtline")
 
 
-def _camel(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(map(str.title, rest))
+def in_camel_case(limits: dict[str, int]) -> dict[str, int]:
+    return {name[0] + name.title().replace("_", "")[1:]: value for name, value in limits.items()}
 
 
 ROUTES = (
+    Route("GET", "/api/me", me, Access.READ, result=Me),
     # A ticket changes nothing, so a read-only key may ask for one.
     Route("POST", "/api/tickets", ticket, Access.READ, result=Ticket),
     Route("GET", "/api/usage", usage, Access.READ, result=Usage),

@@ -1,1 +1,1 @@
-"""What is stored about who may come in: API keys, tenants and rate limits."""
+"""What is stored about who may come in, and what they did: API keys, tenants, rate limits and the audit trail."""

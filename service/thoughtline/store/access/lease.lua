@@ -1,8 +1,11 @@
 -- Takes up to `wanted` from the allowance of a window that opens with its first request.
 -- Returns how many were granted, and the milliseconds until the window ends.
 local left_ms = redis.call('PTTL', counter)
-local used = left_ms > 0 and tonumber(redis.call('GET', counter)) or 0
-if left_ms <= 0 then
+local used = 0
+-- More than a whole window is left only if Redis's clock has been set back. Then a new window opens too.
+if left_ms > 0 and left_ms <= window_ms then
+  used = tonumber(redis.call('GET', counter)) or 0
+else
   left_ms = window_ms
 end
 local granted = math.max(0, math.min(wanted, limit - used))

@@ -1,24 +1,16 @@
-"""The counters behind the rate limits of tenants and addresses."""
-
-from typing import NamedTuple
+"""The counters behind the rate limits of tenants, people and addresses."""
 
 from thoughtline.store import schema
-from thoughtline.store.redis.client import RedisClient
-from thoughtline.store.redis.scripts import Key, script
+from thoughtline.store.access import keys, scripts
 from thoughtline.store.store import Store
-
-
-class _Leased(NamedTuple):
-    granted: int
-    left_ms: int
-
-
-@script("lease.lua")
-async def _lease(redis: RedisClient, *, counter: Key, limit: int, window_ms: int, wanted: int) -> _Leased: ...
 
 
 def of_tenant(tenant: str) -> str:
     return schema.of(tenant).rate
+
+
+def of_person(store: Store, tenant: str, person: str) -> str:
+    return keys.person_rate(tenant, store.vault.digest("person-rate", person))
 
 
 def of_address(store: Store, counted: str, address: str) -> str:
@@ -27,7 +19,16 @@ def of_address(store: Store, counted: str, address: str) -> str:
 
 async def lease(store: Store, key: str, limit: int, window_seconds: int, wanted: int) -> tuple[int, float]:
     """Takes up to `wanted` from a window's allowance. Returns how many it got, and the seconds that are left."""
-    granted, left_ms = await _lease(
+    granted, left_ms = await scripts.lease(
         store.redis, counter=key, limit=limit, window_ms=window_seconds * 1000, wanted=wanted
     )
     return granted, left_ms / 1000
+
+
+async def used(store: Store, key: str) -> int:
+    """The requests of the current window, with those that workers have leased ahead."""
+    return int(await store.redis.call("GET", key) or 0)
+
+
+async def forget(store: Store, key: str) -> None:
+    await store.redis.call("DEL", key)

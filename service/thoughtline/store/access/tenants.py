@@ -1,4 +1,4 @@
-"""A tenant's own limits, and what it uses."""
+"""A tenant's terms: the limits that it has of its own, and whether it shares everything."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -7,8 +7,17 @@ import msgspec
 
 from thoughtline.settings import Limits
 from thoughtline.store import scanning, schema
-from thoughtline.store.redis.client import Command
+from thoughtline.store.access import changes, scripts
 from thoughtline.store.store import Store
+
+
+class Terms(NamedTuple):
+    limits: Limits
+    own_limits: dict[str, int]
+    """Those of `limits` that do not come from the nodes' settings."""
+    shared: bool
+    team: bool
+    """Whether more than one person holds an API key."""
 
 
 class Use(NamedTuple):
@@ -23,25 +32,22 @@ class Tenants:
         self._store = store
 
     async def names(self) -> set[str]:
-        """Those that have stored something, or have limits of their own."""
+        """Those that have stored something, or have terms of their own."""
         pages = scanning.pairs(self._store, "ZSCAN", schema.TENANTS)
         return {name.decode() async for page in pages for name in page}
 
-    async def overrides(self, tenant: str) -> dict[str, int]:
+    async def terms(self, tenant: str) -> Terms:
         fields = await self._store.redis.call("HGETALL", schema.of(tenant).limits)
         stored = {name.decode(): int(value) for name, value in zip(fields[::2], fields[1::2], strict=True)}
-        return {name: stored[name] for name in Limits.__struct_fields__ if name in stored}
+        own = {name: stored[name] for name in Limits.__struct_fields__ if name in stored}
+        limits = msgspec.structs.replace(self._store.settings.limits, **own)
+        return Terms(limits, own, "shared" in stored, "team" in stored)
 
-    async def limits(self, tenant: str) -> Limits:
-        return msgspec.structs.replace(self._store.settings.limits, **await self.overrides(tenant))
-
-    async def override(self, tenant: str, changes: Mapping[str, int | None]) -> None:
-        """`None` puts a limit back to the nodes' setting."""
-        key = schema.of(tenant).limits
-        commands: list[Command] = [
-            ("HDEL", key, name) if value is None else ("HSET", key, name, value) for name, value in changes.items()
-        ]
-        await self._store.redis.pipeline(key, commands, durable=True)
+    async def change(self, tenant: str, values: Mapping[str, int | None]) -> None:
+        """Sets limits by name, or the flags `shared` and `team` to 1. `None` takes one away."""
+        fields = [scripts.Field(name, b"" if value is None else b"%d" % value) for name, value in values.items()]
+        await scripts.set_fields(self._store.redis, hash=schema.of(tenant).limits, fields=fields)
+        await changes.announce_tenant(self._store, tenant)
 
     async def use(self, tenant: str) -> Use:
         tenant_keys = schema.of(tenant)

@@ -1,0 +1,107 @@
+"""Shows what tenants use, sets their terms, and erases their data."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
+from typing import NamedTuple
+
+import msgspec
+
+from thoughtline.access.audit import Audit
+from thoughtline.access.grant import checked_name
+from thoughtline.administration import amounts, keys
+from thoughtline.caller import Identity
+from thoughtline.decoding import BadValue, decode, is_absent
+from thoughtline.errors import Code, Failure
+from thoughtline.service import Service
+from thoughtline.settings import Limits
+from thoughtline.store.access import changes
+from thoughtline.store.access.tenants import Tenants, Terms, Use
+from thoughtline.store.admin.erasure import Erasure
+
+Advance = Callable[[int], None]
+"""Is told how many more sessions have been dealt with."""
+
+
+class Report(NamedTuple):
+    tenant: str
+    use: Use
+    terms: Terms
+    keys: int
+
+
+class Erased(msgspec.Struct):
+    sessions: int
+    keys: int
+
+
+def read_limit(limit: str, value: object) -> int | None:
+    """A value for a field of `Limits`. `None` and `default` both stand for the nodes' setting."""
+    text = str(value).strip()
+    if value is None or text.lower() == "default":
+        return None
+    if is_absent(text):
+        raise BadValue("must be a number, or `default`")
+    try:
+        number: int = getattr(decode(Limits, {limit: amounts.size(text) if "bytes" in limit else text}), limit)
+    except Failure as failure:
+        raise BadValue(failure.message.removeprefix(f"{limit} ")) from None
+    return number
+
+
+async def reports(service: Service, only: str | None = None) -> list[Report]:
+    """Of every tenant by name, or of `only` that one."""
+    stored = Tenants(service.store)
+    holders = Counter(record.tenant for record in await keys.of_tenant(service, only))
+    names = [only] if only else sorted(await stored.names() | set(holders))
+    return [Report(name, await stored.use(name), await stored.terms(name), holders[name]) for name in names]
+
+
+async def set_terms(
+    service: Service, operator: Identity, tenant: str, limits: Mapping[str, int | None], shared: bool | None
+) -> Report:
+    """Changes the limits that are given, and `shared` unless it is `None`."""
+    await service.registry.enrol(checked_name(tenant))
+    sharing = {} if shared is None else {"shared": 1 if shared else None}
+    await Tenants(service.store).change(tenant, {**limits, **sharing})
+    audit = Audit(service.store)
+    if limits:
+        await audit.record(operator, "tenant.set", tenant, tenant=tenant)
+    if sharing:
+        await audit.record(operator, "tenant.share" if shared else "tenant.unshare", tenant, tenant=tenant)
+    return (await reports(service, tenant))[0]
+
+
+async def erase(service: Service, operator: Identity, tenant: str, advance: Advance = lambda _: None) -> Erased:
+    """Revokes the tenant's stored keys, and erases its sessions, memories and terms. Its audit trail stays."""
+    stored = Tenants(service.store)
+    records, use = await keys.of_tenant(service, checked_name(tenant)), await stored.use(tenant)
+    if not (records or any(use) or tenant in await stored.names()):
+        raise Failure(Code.NOT_FOUND, "There is no such tenant. `thoughtline tenants list` shows them.")
+    # The event comes first, so that an erasure that is interrupted is on record too.
+    await Audit(service.store).record(operator, "tenant.erase", tenant, tenant=tenant)
+    await keys.revoke_all(service, operator, records)
+    async for removed in erasure(service).erase(tenant):
+        advance(removed)
+    await changes.announce_tenant(service.store, tenant)
+    return Erased(use.sessions, len(records))
+
+
+async def prune(
+    service: Service, operator: Identity, tenants: Iterable[str], idle: timedelta, dry_run: bool, advance: Advance
+) -> int:
+    """Deletes the sessions that have been idle for so long, and returns their number."""
+    total, seconds = 0, idle.total_seconds()
+    for tenant in map(checked_name, tenants):
+        found = (len(ids) async for ids in erasure(service).idle(tenant, seconds))
+        before = total
+        async for count in found if dry_run else erasure(service).prune(tenant, seconds):
+            if count and total == before and not dry_run:
+                await Audit(service.store).record(operator, "tenant.prune", tenant, tenant=tenant)
+            total += count
+            advance(count)
+    return total
+
+
+def erasure(service: Service) -> Erasure:
+    return Erasure(service.store, service.catalog, service.memories)

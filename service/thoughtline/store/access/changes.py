@@ -1,0 +1,54 @@
+"""The log of changes of access: which API keys were revoked, and which tenants got new terms.
+
+With it, a worker keeps what it has read about any number of keys and tenants up to date by one read.
+"""
+
+import secrets
+from typing import Literal, NamedTuple, TypedDict
+
+from thoughtline.store.access import scripts
+from thoughtline.store.access.keys import CHANGES
+from thoughtline.store.store import Store
+
+KEPT = 200
+
+
+class Change(NamedTuple):
+    kind: str
+    name: str
+    """The id of a key, or the name of a tenant."""
+
+
+class Announcement(TypedDict):
+    changes: str
+    change: str
+    kept: int
+    publish: str
+
+
+def announcement(store: Store, kind: Literal["key", "tenant"], name: str) -> Announcement:
+    """The arguments of announce.lua."""
+    publish = "SPUBLISH" if store.redis.topology.sharded else "PUBLISH"
+    return Announcement(changes=CHANGES, change=f"{secrets.token_hex(8)} {kind} {name}", kept=KEPT, publish=publish)
+
+
+async def announce_tenant(store: Store, tenant: str) -> None:
+    await scripts.announce(store.redis, **announcement(store, "tenant", tenant))
+
+
+class ChangeLog:
+    """One reader's place in the log."""
+
+    def __init__(self, store: Store) -> None:
+        self._redis = store.redis
+        self._latest: bytes | None = None
+
+    async def read(self) -> list[Change] | None:
+        """The changes since the last read. `None` means that the log no longer reaches back, so anything may be new."""
+        if await self._redis.call("LINDEX", CHANGES, 0) == self._latest:
+            return []
+        entries: list[bytes] = await self._redis.call("LRANGE", CHANGES, 0, -1)
+        seen, self._latest = self._latest, next(iter(entries), None)
+        if seen is None or seen not in entries:
+            return None
+        return [Change(*entry.decode().split(" ", 2)[1:]) for entry in entries[: entries.index(seen)]]
