@@ -25,7 +25,7 @@ def test_a_total_that_is_not_the_sum_of_its_list_is_quoted_with_the_sum():
         ("1. Phase 1 (3 weeks)\n   - design: 3 days\n2. Port 40 tables - 3 weeks\nTotal: 5 weeks", "6"),
         ("- Database: $1,200/month\n- Cache: $350/month\nTotal: $1,650/month", "$1550/month"),
         ("- 3 seats * $10 = $30\n- Support: $19.99\nTotal: $48.99", "$49.99"),
-        ("- 12 unit tests\n- 5 browser tests\nThat is 19 tests altogether.", "17"),
+        ("- 12 unit tests\n- 5 browser tests\nThat is 19 tests in total.", "17"),
         ("- reads: 30\n- writes: 12\nTotal: 52", "42"),
         ("- Rollout:\n- Total: 9 days\n  - canary: 2 days\n  - fleet: 4 days", "6 days"),
         ("工期估算：\n1. 设计：3天\n2. 开发：5天\n3. 测试：2天\n总计：12天", "10"),

@@ -26,6 +26,7 @@ from thoughtline.thinking.classify import HIGHLIGHT_CHARACTERS, classify, highli
         ("Vérifions le résultat.", "verification"),
         ("I realised that in reality it is slow.", "insight"),
         ("Aha!", "insight"),
+        ("```python\nverify = True\n```\nMaybe this flag is ignored.", "hypothesis"),
         ("The Sahara is dry.", "analysis"),
         ("In conclusion, it is better.", "conclusion"),
         ("Conclusion: skip the fraud check.", "conclusion"),

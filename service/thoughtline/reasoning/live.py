@@ -15,7 +15,7 @@ READ_SENTENCES = 200
 PARSE_LENGTH = 1200
 _LEAST_COST = 60
 MAX_SUMS = 3
-READ_TOTALS = 2
+READ_TOTALS = 3
 
 _MARK = 4
 _TRAIL = circling.WINDOW * _MARK
@@ -29,7 +29,7 @@ def check(text: str, step: int, trail: bytes) -> tuple[list[Finding], bytes]:
     The trail holds a checksum of each recent thought, and is the same in every process.
     """
     utf8 = text.encode()
-    findings = _wrong_sums(text, step) if may_hold_wrong_sum(utf8[:READ_LENGTH]) else []
+    findings = _wrong_sums(text, step) if may_hold_wrong_sum(text[:READ_LENGTH]) else []
     if "\n" in text and total.may_state_total(text):
         findings += _wrong_totals(text, step)
     letters = utf8.translate(_PLAIN).strip() if len(utf8) <= READ_LENGTH else utf8
@@ -63,7 +63,7 @@ def _wrong_sums(text: str, step: int) -> list[Finding]:
     budget = PARSE_LENGTH
     for sentence in parts:
         cost = max(len(sentence), _LEAST_COST)
-        if cost <= budget and may_hold_wrong_sum(sentence.encode("utf-8", "replace")):
+        if cost <= budget and may_hold_wrong_sum(sentence):
             budget -= cost
             findings += arithmetic.check_sentence(sentence, step, {})
             if len(findings) == MAX_SUMS:

@@ -5,6 +5,7 @@ does. This runs on every append, so it reads the opening sentence closely and on
 """
 
 import re
+from itertools import islice
 from typing import Literal, cast
 
 from thoughtline.reasoning.prose import shortened
@@ -24,6 +25,8 @@ HIGHLIGHT_CHARACTERS = 300
 READ_CHARACTERS = 4096
 # A shorter sentence, such as "Aha!", says too little to be a highlight by itself.
 _SHORT_SENTENCE = 16
+# So many marks or cues are tried, which bounds the work on a text that is all code.
+_MOST_TRIED = 30
 
 
 class _Cues:
@@ -91,7 +94,7 @@ _CHINESE = _Cues(
 # Cues that count at the start of a later sentence. Most thoughts end by naming the next thing to check or improve, so
 # such words do not count there.
 _LATER = _Cues(
-    r"[.\n。] ?\**+",
+    r"\. ?\**+",
     "(?![a-ce-z_/-])",
     observation="I notice",
     hypothesis="Maybe|Perhaps|I suspect|My hypothesis|Peut-être|也许|或许",
@@ -100,12 +103,11 @@ _LATER = _Cues(
 )
 
 
-_FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _INLINE_CODE = re.compile(r"`[^`\n]*`")
-# A line is not prose if it is indented, quoted, a row of a table or an item of a list.
-_PROSE_LINE = r"^(?![-*+•]\s|[|>\s]|\d{1,3}(?:[.)]\s|[、）]|\.[^\x00-\x7f]))"
-_is_prose = re.compile(_PROSE_LINE, re.MULTILINE).match
-_SENTENCE = r"(?:[^.!?\n。！？؟]++|[.!?](?![\s*]|$))*+[^\n]?"
+# A line is not prose if it is indented, quoted, a fence, a row of a table or an item of a list.
+_PROSE_LINE = r"^(?![-*+•]\s|[|>\s]|```|\d{1,3}(?:[.)]\s|[、）]|\.[^\x00-\x7f]))"
+_starts_prose = re.compile(_PROSE_LINE, re.MULTILINE).match
+_SENTENCE = r"(?:[^.!?\n。！？؟`]++|[.!?](?![\s*]|$)|`[^`\n]*`|`)*+[^\n]?"
 _sentence = re.compile(_SENTENCE).match
 _opening = re.compile(
     rf"""{_PROSE_LINE} [\#*]*+[ ]?
@@ -125,10 +127,10 @@ _QUESTION_MARK = re.compile(
 
 def classify(text: str, closing: bool = False) -> ThoughtType:
     """The type of a thought. A `closing` one, which ends its task, is a conclusion unless it asks something."""
-    prose = _without_code(text.lstrip())
-    if closing and _question(prose) is None:
+    text = text.lstrip()[:READ_CHARACTERS]
+    if closing and _question(text) is None:
         return "conclusion"
-    return _judge(prose)[0]
+    return _judge(text)[0]
 
 
 def highlight(text: str, kind: ThoughtType) -> str:
@@ -137,37 +139,30 @@ def highlight(text: str, kind: ThoughtType) -> str:
     A conclusion runs on past its first sentence, and so does a sentence that only introduces what follows.
     """
     text = text.lstrip()
-    prose = _without_code(text)
-    found, start = _judge(prose)
-    if found != kind and (later := _later_cue(prose, 0, kind)):
+    found, start = _judge(text[:READ_CHARACTERS])
+    if found != kind and (later := _later_cue(text[:READ_CHARACTERS], 0, kind)):
         found, start = later
     if found != kind or kind == "analysis":
         return shortened(text, HIGHLIGHT_CHARACTERS)
-    end = cast(re.Match[str], _sentence(prose, start)).end()
-    sentence = text[start:end].strip()
+    sentence = cast(re.Match[str], _sentence(text, start, start + READ_CHARACTERS))[0].strip()
     runs_on = kind == "conclusion" or len(sentence) < _SHORT_SENTENCE or sentence[-1] not in ".!?。！？؟"
     return shortened(text[start:] if runs_on else sentence, HIGHLIGHT_CHARACTERS)
 
 
-def _without_code(text: str) -> str:
-    """The start of the text, with filler in place of its code, so that all else stays where it was."""
-    text = text[:READ_CHARACTERS]
-    if "`" in text:
-        if "```" in text:
-            text = _FENCED.sub(lambda code: "|" * len(code[0]), text)
-        text = _INLINE_CODE.sub(lambda code: "`" * len(code[0]), text)
-    return text
-
-
-def _judge(prose: str) -> tuple[ThoughtType, int]:
+def _judge(text: str) -> tuple[ThoughtType, int]:
     """The type, and where the sentence that earned it starts."""
-    opening = _opening(prose)
+    opening = _opening(text)
+    while opening and opening.start() and text.count("```", 0, opening.start()) % 2:
+        fence_end = text.find("```", opening.start())
+        opening = _opening(text, fence_end + 3) if fence_end >= 0 else None
     if opening is None:
         return "analysis", 0
-    question = _question(prose)
+    question = _question(text)
     if question is not None and question < opening.end():
         return "question", opening.start()
     sentence = f" {opening[1].lower()}"
+    if "`" in sentence:
+        sentence = _INLINE_CODE.sub("`", sentence)
     if found := _OPENERS.pattern.match(sentence):
         return _OPENERS.type_of(found), opening.start()
     if found := _PHRASES.pattern.search(sentence):
@@ -175,23 +170,32 @@ def _judge(prose: str) -> tuple[ThoughtType, int]:
     if not sentence.isascii() and (found := _CHINESE.pattern.search(sentence)):
         return _CHINESE.type_of(found), opening.start()
     if question is not None:
-        return "question", 1 + max(prose.rfind(end, 0, question) for end in ("\n", ". ", "。"))
-    return _later_cue(prose, opening.end() - 1) or ("analysis", 0)
+        return "question", 1 + max(text.rfind(end, 0, question) for end in ("\n", ". ", "。"))
+    return _later_cue(text, opening.end() - 1) or ("analysis", 0)
 
 
-def _question(prose: str) -> int | None:
+def _question(text: str) -> int | None:
     """Where the first question mark of a sentence of prose is."""
-    if "?" in prose or "？" in prose or "؟" in prose:
-        for mark in _QUESTION_MARK.finditer(prose):
-            if _is_prose(prose, prose.rfind("\n", 0, mark.start()) + 1):
+    if "?" in text or "？" in text or "؟" in text:
+        for mark in islice(_QUESTION_MARK.finditer(text), _MOST_TRIED):
+            if _is_prose(text, mark.start()):
                 return mark.start()
     return None
 
 
-def _later_cue(prose: str, start: int, wanted: ThoughtType | None = None) -> tuple[ThoughtType, int] | None:
-    while found := _LATER.pattern.search(prose, start):
-        start = found.start() + 1
-        kind = _LATER.type_of(found)
-        if wanted in (None, kind) and _is_prose(prose, prose.rfind("\n", 0, start) + 1):
+def _later_cue(text: str, start: int, wanted: ThoughtType | None = None) -> tuple[ThoughtType, int] | None:
+    # With one mark for every end of a sentence, the pattern starts with a literal, which `re` finds far sooner.
+    stops = text.replace("\n", ".").replace("。", ".")
+    for _ in range(_MOST_TRIED):
+        if not (found := _LATER.pattern.search(stops, start)):
+            break
+        start, kind = found.start() + 1, _LATER.type_of(found)
+        if wanted in (None, kind) and _is_prose(text, start):
             return kind, start
     return None
+
+
+def _is_prose(text: str, at: int) -> bool:
+    """Whether the place is on a line of prose, and neither in a fence nor between backticks."""
+    line = text.rfind("\n", 0, at) + 1
+    return bool(_starts_prose(text, line)) and not (text.count("```", 0, line) % 2 or text.count("`", line, at) % 2)

@@ -50,7 +50,7 @@ def check(trace: Trace) -> Findings:
         passage, text = trace[sentence.step], sentence.text
         if passage.is_revision:
             letters.clear()
-        if ("=" in text and _LETTER_EQUALS.search(text)) or may_hold_wrong_sum(text.encode("utf-8", "replace")):
+        if ("=" in text and _LETTER_EQUALS.search(text)) or may_hold_wrong_sum(text):
             yield from check_sentence(text, sentence.step, letters.setdefault(passage.step.branch, {}))
         yield None
 

@@ -1,8 +1,9 @@
 """A stated total that is not the sum of the list right above or below it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from itertools import takewhile
 from typing import NamedTuple
 
 from thoughtline.reasoning.checks.arithmetic import KIND
@@ -19,9 +20,8 @@ MOST_LINES = 20
 LINE_LENGTH = 200
 APPROXIMATE = Fraction(15, 100)
 
-_TOTAL = re.compile(
-    r"\b(?:total(?:s|ing|ling)?|altogether)\b(?![_(.]\w)|总计|总共|合计|共计|一共|总[^\W\d]{1,3}[：:]", re.I
-)
+_TOTAL = re.compile(r"\btotal(?:s|ing|ling)?\b(?![_(.]\w)|总计|总共|合计|共计|一共|总[^\W\d]{1,3}[：:]", re.I)
+_FIGURE = re.compile(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?")
 _ITEM = re.compile(r"([ \t]*)(?:[-*+•] |\d{1,2}(?:[.)] |、))")
 # Near a list, these say that it is a part of the whole, that its items overlap, or that they are alternatives.
 _PARTIAL = re.compile(
@@ -57,7 +57,7 @@ class _Line(NamedTuple):
 
 def may_state_total(text: str) -> bool:
     """A test at the speed of C that spares most thoughts the search."""
-    if "otal" in text or "OTAL" in text or "ltogether" in text:
+    if "otal" in text or "OTAL" in text:
         return True
     return not text.isascii() and ("总" in text or "合计" in text or "共计" in text or "一共" in text)
 
@@ -73,9 +73,25 @@ def check_text(text: str, step: int) -> Findings:
     for prose in text.split("```")[::2]:
         lines = [line for line in prose.splitlines() if line.strip()]
         for at, line in enumerate(lines):
-            if len(line) <= LINE_LENGTH and may_state_total(line) and _TOTAL.search(line):
+            if may_state_total(line) and len(line) <= LINE_LENGTH and (figures := _FIGURE.findall(line)):
                 first = max(at - MOST_LINES - 1, 0)
-                yield _wrong_total([_read(each) for each in lines[first : at + MOST_LINES + 2]], at - first, step)
+                above, below = lines[first:at], lines[at + 1 : at + MOST_LINES + 2]
+                if _TOTAL.search(line) and _may_differ(figures[-1], reversed(above), below):
+                    yield _wrong_total([_read(each) for each in (*above, line, *below)], len(above), step)
+                else:
+                    yield None
+
+
+def _may_differ(figure: str, *sides: Iterable[str]) -> bool:
+    """Spares the tokenizer a total that has no list of figures beside it, or that their last figures add up to."""
+    has_list = False
+    for side in sides:
+        items = [_FIGURE.findall(line, 0, LINE_LENGTH) for line in takewhile(_ITEM.match, side)]
+        last = [float(figures[-1].replace(",", "")) for figures in items if figures]
+        if len(last) > 1 and sum(last) == float(figure.replace(",", "")):
+            return False
+        has_list = has_list or len(last) > 1
+    return has_list
 
 
 def _read(line: str) -> _Line:
