@@ -2,7 +2,7 @@
 
 from thoughtline import dashboard
 from thoughtline.mcp import http
-from thoughtline.rest import about, account, exports, scopes, sessions, status, streams
+from thoughtline.rest import about, account, admin, exports, scopes, sessions, status, streams
 
 _SERVED = (
     *http.ROUTES,
@@ -11,6 +11,7 @@ _SERVED = (
     *exports.ROUTES,
     *scopes.ROUTES,
     *account.ROUTES,
+    *admin.ROUTES,
     *status.ROUTES,
 )
 

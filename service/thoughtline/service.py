@@ -5,9 +5,11 @@ import logging
 import time
 from typing import Self
 
+from thoughtline.access.audit import Audit
 from thoughtline.access.gate import Gate
 from thoughtline.errors import Code, Failure
 from thoughtline.recall import Recall
+from thoughtline.review.reviewer import Reviewer
 from thoughtline.settings import Settings
 from thoughtline.store.feed.backlog import Backlog
 from thoughtline.store.feed.fanout import Feed
@@ -34,7 +36,9 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.store = Store(settings)
-        self.gate = Gate(self.store)
+        self.pubsub = PubSub(self.store.redis)
+        self.gate = Gate(self.store, self.pubsub)
+        self.audit = Audit(self.store)
         self.registry = Registry(self.store)
         self.sessions = Sessions(self.store, self.registry)
         self.history = History(self.store)
@@ -43,9 +47,9 @@ class Service:
         self.memories = Memories(self.store, self.registry)
         self.recall = Recall(self.memories, settings)
         self.receipts = Receipts(self.store)
-        self.pubsub = PubSub(self.store.redis)
         self.connections = Connections(self.store, self.pubsub)
         self.feed = Feed(Backlog(self.store, self.catalog), self.pubsub)
+        self.reviewer = Reviewer(settings, self.store)
         self.turns = Turns()
         self.analyses = FairQueue(2)
         self.slices = FairQueue(1)
@@ -68,6 +72,8 @@ class Service:
             await asyncio.sleep(UPKEEP_SECONDS)
 
     async def close(self) -> None:
+        await self.reviewer.close()
+        await self.gate.close()
         await self.recall.close()
         await self.pubsub.close()
         await self.store.close()

@@ -55,7 +55,7 @@ def test_export_erasure_and_import_give_back_the_same(store, operator, connect, 
     operator.run("export", "--tenant", tenant, "--output", file)
     assert file.stat().st_mode & 0o077 == 0
 
-    assert "5 sessions and 1 key" in operator.run("tenants", "delete", tenant)
+    assert "5 sessions and 1 key" in operator.run("tenants", "delete", tenant, "--yes")
     assert api.get("/api/sessions").status_code == 401
     with store.client() as client:
         assert client.keys(f"tl:{{{tenant}}}*") == []

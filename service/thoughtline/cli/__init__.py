@@ -17,6 +17,7 @@ MODULES = {
     "tail": "sessions",
     "keys": "keys",
     "tenants": "tenants",
+    "audit": "audit",
     "export": "archive",
     "import": "archive",
     "prune": "tenants",
