@@ -1,8 +1,10 @@
-// An OpenID provider on loopback. Anyone may sign in under any name, and gets a JWT for the resource that was asked for.
+// An OpenID provider on loopback, as strict as its library makes it: a client that asks for no scope is denied.
+// Anyone may sign in under any name, and gets a JWT for the resource that was asked for.
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import Provider from "oidc-provider";
 
-const { port, clientId, redirectUris, tokenSeconds } = JSON.parse(process.argv[2]);
+const { issuer, clientId, redirectUris, tokenSeconds, refreshTokens, teams } = JSON.parse(process.argv[2]);
+const API_SCOPES = ["thoughts", "thoughts:write"];
 const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" });
 const browserClient = {
   client_id: clientId,
@@ -14,14 +16,16 @@ const browserClient = {
 // The library's own pages load a font from the internet.
 const SIGN_IN_PAGE = `<!doctype html><title>Sign in</title><form><input name="login"><button>Sign in</button></form>`;
 
-const provider = new Provider(`http://127.0.0.1:${port}`, {
+const provider = new Provider(issuer, {
   clients: redirectUris.length ? [browserClient] : [],
   jwks: { keys: [{ ...key, kid: randomUUID() }] },
   cookies: { keys: [randomUUID()] },
+  scopes: ["openid", "offline_access", ...API_SCOPES],
   ttl: { AccessToken: tokenSeconds },
   clientBasedCORS: () => true,
-  issueRefreshToken: (_, client) => client.grantTypeAllowed("refresh_token"),
+  issueRefreshToken: (_, client) => refreshTokens && client.grantTypeAllowed("refresh_token"),
   findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
+  extraTokenClaims: (_, token) => ({ teams: teams[token.accountId] }),
   renderError(context, error) {
     context.body = error;
   },
@@ -31,14 +35,13 @@ const provider = new Provider(`http://127.0.0.1:${port}`, {
     resourceIndicators: {
       enabled: true,
       useGrantedResource: () => true,
-      getResourceServerInfo: (_, audience) => ({ audience, scope: "thoughts", accessTokenFormat: "jwt" }),
+      getResourceServerInfo: (_, audience) => ({ audience, scope: API_SCOPES.join(" "), accessTokenFormat: "jwt" }),
     },
   },
 });
 
-// Like most providers, this one has a default scope.
+// The sign-in page, which every user of the library writes. Signing in also consents to all that the client asked for.
 provider.use(async (context, next) => {
-  if (context.path === "/auth" && !context.query.scope) context.query = { ...context.query, scope: "thoughts" };
   if (!context.path.startsWith("/interaction/")) return next();
 
   const accountId = context.query.login;
@@ -48,10 +51,10 @@ provider.use(async (context, next) => {
   }
   const { params } = await provider.interactionDetails(context.req, context.res);
   const grant = new provider.Grant({ accountId, clientId: params.client_id });
-  grant.addOIDCScope(params.scope);
-  if (params.resource) grant.addResourceScope(params.resource, params.scope);
+  if (params.scope) grant.addOIDCScope(params.scope);
+  if (params.scope && params.resource) grant.addResourceScope(params.resource, params.scope);
   const result = { login: { accountId }, consent: { grantId: await grant.save() } };
   context.redirect(await provider.interactionResult(context.req, context.res, result));
 });
 
-provider.listen(port, "127.0.0.1");
+provider.listen(new URL(issuer).port, "127.0.0.1");

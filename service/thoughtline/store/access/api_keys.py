@@ -8,6 +8,7 @@ import msgspec
 from thoughtline.caller import DEFAULT_TENANT
 from thoughtline.store import damage, scanning, schema
 from thoughtline.store.access import changes, keys, scripts
+from thoughtline.store.redis.snapshot import write_even_if_full
 from thoughtline.store.schema import API_KEYS
 from thoughtline.store.store import Store
 
@@ -34,7 +35,7 @@ class StoredKeys:
 
     async def add(self, record: KeyRecord) -> None:
         sealed = self._store.vault.seal(msgspec.msgpack.encode(record), API_KEYS)
-        await scripts.set_fields(self._redis, hash=API_KEYS, fields=[scripts.Field(record.id, sealed)])
+        await write_even_if_full(self._redis, [("HSET", API_KEYS, record.id, sealed)])
 
     async def find(self, id: str) -> KeyRecord | None:
         sealed = await self._redis.call("HGET", API_KEYS, id)
@@ -66,7 +67,7 @@ class StoredKeys:
         return bool(await self._redis.call("HEXISTS", schema.STORE, "closed"))
 
     async def close(self) -> None:
-        await scripts.set_fields(self._redis, hash=schema.STORE, fields=[scripts.Field("closed", b"1")])
+        await write_even_if_full(self._redis, [("HSET", schema.STORE, "closed", 1)])
         await changes.announce_tenant(self._store, DEFAULT_TENANT)
 
     def _opened(self, sealed: bytes) -> KeyRecord:

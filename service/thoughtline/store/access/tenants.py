@@ -7,7 +7,9 @@ import msgspec
 
 from thoughtline.settings import Limits
 from thoughtline.store import scanning, schema
-from thoughtline.store.access import changes, scripts
+from thoughtline.store.access import changes
+from thoughtline.store.redis.client import Command
+from thoughtline.store.redis.snapshot import write_even_if_full
 from thoughtline.store.store import Store
 
 
@@ -45,8 +47,11 @@ class Tenants:
 
     async def change(self, tenant: str, values: Mapping[str, int | None]) -> None:
         """Sets limits by name, or the flags `shared` and `team` to 1. `None` takes one away."""
-        fields = [scripts.Field(name, b"" if value is None else b"%d" % value) for name, value in values.items()]
-        await scripts.set_fields(self._store.redis, hash=schema.of(tenant).limits, fields=fields)
+        key = schema.of(tenant).limits
+        writes: list[Command] = [
+            ("HDEL", key, name) if value is None else ("HSET", key, name, value) for name, value in values.items()
+        ]
+        await write_even_if_full(self._store.redis, writes)
         await changes.announce_tenant(self._store, tenant)
 
     async def use(self, tenant: str) -> Use:
