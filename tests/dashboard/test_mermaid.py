@@ -1,7 +1,9 @@
 import pytest
 
+from tests.dashboard.texts import ARABIC, CHINESE
 from tests.harness import hostile
 from thoughtline.exports.mermaid import LABEL_CHARACTERS
+from thoughtline.exports.structure import plain
 from thoughtline.exports.wording import visible
 
 pytestmark = pytest.mark.system
@@ -33,9 +35,19 @@ def test_mermaid_draws_hostile_text_as_it_was_written(page, api, chart_of):
     drawn = page.evaluate(DRAW, chart_of(session))
     assert drawn["edges"] == 2 * len(texts)
     assert drawn["nodes"][1:] == [
-        unspaced(visible(f"{each['step']} · {each['thoughtType']} · {each['branch']} {each['thought'].strip()}"))
+        unspaced(visible(f"{each['step']} · {each['thoughtType']} · {each['branch']} {plain(each['thought'])}"))
         for each in api.thoughts(session)[1:]
     ]
+
+
+def test_mermaid_draws_the_words_of_markdown_without_its_marks(page, api, chart_of):
+    session = api.start("## Plan\n**Measure** `x**2` first.")
+    for text in (CHINESE, ARABIC):
+        api.add(session, text)
+    english, chinese, arabic = page.evaluate(DRAW, chart_of(session))["nodes"]
+    assert english.endswith(unspaced("Plan Measure x**2 first."))
+    assert "1.现象：导出超过" in chinese
+    assert unspaced("- قياس زمن الدالة send_invoice(order)") in arabic
 
 
 def test_mermaid_draws_an_empty_session(page, api, chart_of):

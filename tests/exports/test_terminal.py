@@ -98,6 +98,37 @@ def test_a_terminal_gets_colour_and_lines_that_fit(api, node):
     assert "".join(lines[6:]).replace(" ", "") == words.replace(" ", "")
 
 
+def test_a_terminal_lays_out_lists_code_and_tables_and_a_pipe_gets_the_source(api, node):
+    text = """## Plan
+1. **Measure** `x**2 -> y` on the staging copy of the database first
+   - <b>twice</b>
+
+```sh
+psql   --command 'EXPLAIN ANALYZE SELECT 1' staging
+```
+| 表 | Rows |
+|---|--:|
+| orders | 7 |"""
+    session = api.start("Short.")
+    api.add(session, text)
+    shown = on_terminal(node, "show", session, columns=44)
+    assert [line[2:].rstrip() for line in COLOUR.sub("", shown).splitlines()[-11:]] == [
+        "Plan",
+        "1. Measure x**2 -> y on the staging copy",
+        "   of the database first",
+        "   - <b>twice</b>",
+        "",
+        "  sh",
+        "  psql   --command 'EXPLAIN ANALYZE SELECT",
+        "   1' staging",
+        "表      Rows",
+        "──────  ────",
+        "orders     7",
+    ]
+    assert "\x1b[1mMeasure" in shown
+    assert [line[2:] for line in piped(node, "show", session).splitlines()[-10:]] == text.splitlines()
+
+
 @pytest.mark.parametrize("command", ["sessions", "show {}", "show {} --json", "show {} --format markdown"])
 def test_no_escape_in_a_thought_title_or_branch_reaches_the_terminal(api, node, command):
     session = api.start("\x1b[5m\x1b]0;title\x07\x9b2J", branchId="\x1b[2J\x9b")

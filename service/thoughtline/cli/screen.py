@@ -8,7 +8,7 @@ import msgspec
 from rich.console import Console
 from rich.segment import Segment, Segments
 
-from thoughtline.exports.terminal import Line
+from thoughtline.exports.typesetting import Line
 from thoughtline.exports.wording import inert
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from thoughtline.cli.screen import Screen
 from thoughtline.exports import terminal
+from thoughtline.exports.typesetting import Line
 from thoughtline.store.sessions.history import History
 from thoughtline.store.sessions.sessions import Session
 
@@ -27,7 +28,7 @@ class Tree:
     async def _draw_branch(self, lanes: Sequence[int]) -> None:
         last, width = self._session.head.branches[lanes[-1]].last_step, self._screen.width
         async for entries in self._history.entries(self._session, branch=lanes[-1]):
-            lines: list[terminal.Line] = []
+            lines: list[Line] = []
             for entry in entries:
                 forks = entry.step in self._offshoots
                 lines += terminal.node(entry, lanes, width, goes_on=forks or entry.step != last)

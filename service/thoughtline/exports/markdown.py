@@ -1,20 +1,14 @@
-"""A session to read. A renderer shows each text as it was written, whatever Markdown or HTML it holds."""
+"""A session to read. A thought keeps its own Markdown, and all other text is shown as it was written."""
 
-import re
 from typing import ClassVar
 
 from thoughtline.exports import wording
+from thoughtline.exports.embedding import embed
 from thoughtline.thinking.summary import Summary
 from thoughtline.thinking.thought import TRUNK, Entry
 
-PROSE_LINES = 100
-
-# CommonMark's inline syntax, and GitHub's tables, strikethrough and maths. The backslash must come first.
-_INLINE = "\\`*_[]<>&#|~$"
-# These start with a literal, which `re` finds many times quicker than it tries `^` or a look-behind everywhere.
-_BLOCK_START = re.compile(r"(\n\d*)((?<=\d)[.)](?!\S)|(?<!\d)[-+=:])")
-_LINE_BREAK = re.compile(r"\n(?<=.\n)(?=.)")
-_CODE = ("\n ", "\n\t", "```")
+# CommonMark's inline syntax, and GitHub's tables, strikethrough and maths.
+_ESCAPES = str.maketrans({character: f"\\{character}" for character in "\\`*_[]>&#|~$"} | {"<": "&lt;"})
 
 
 class Markdown:
@@ -47,8 +41,8 @@ class Markdown:
         ]
         blocks = [
             f"## {' · '.join(fact for fact in facts if isinstance(fact, str))}",
-            _block(wording.visible(entry.thought)),
-            *(f"> **Finding ({each.kind}):** {_inline(each.message)}" for each in entry.findings),
+            embed(wording.visible(entry.thought)),
+            *(f"> **Finding ({wording.kind(each)}):** {_inline(each.message)}" for each in entry.findings),
         ]
         return "".join(f"\n{block}\n" for block in blocks).encode()
 
@@ -57,20 +51,4 @@ class Markdown:
 
 
 def _inline(text: str) -> str:
-    return _escape(wording.one_line(text))
-
-
-def _escape(text: str) -> str:
-    for character in _INLINE:
-        text = text.replace(character, f"\\{character}")
-    return text
-
-
-def _block(text: str) -> str:
-    """Prose becomes paragraphs. Code and logs, whose layout matters, go into a fence."""
-    text = text.rstrip().lstrip("\n")
-    lines = f"\n{text}"
-    if text.count("\n") < PROSE_LINES and not any(sign in lines for sign in _CODE):
-        return _LINE_BREAK.sub("  \n", _BLOCK_START.sub(r"\1\\\2", _escape(lines))[1:])
-    fence = "`" * (1 + max(map(len, re.findall("```+", text)), default=2))
-    return f"{fence}text\n{text}\n{fence}"
+    return wording.one_line(text).translate(_ESCAPES)

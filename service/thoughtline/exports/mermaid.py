@@ -3,7 +3,7 @@
 import re
 from typing import ClassVar
 
-from thoughtline.exports import wording
+from thoughtline.exports import structure, wording
 from thoughtline.thinking.summary import Summary
 from thoughtline.thinking.thought import TRUNK, Entry
 
@@ -65,12 +65,13 @@ class Mermaid:
 
 def _node(entry: Entry) -> str:
     heading = f"{entry.step} · {entry.thought_type}" + ("" if entry.branch == TRUNK else f" · {_label(entry.branch)}")
+    text = structure.plain(entry.thought[: 5 * LABEL_CHARACTERS])
     style = "finding" if entry.findings else entry.thought_type
-    return f's{entry.step}["{heading}<br>{_label(entry.thought)}"]' + (f":::{style}" if style in _STYLES else "")
+    return f's{entry.step}["{heading}<br>{_label(text)}"]' + (f":::{style}" if style in _STYLES else "")
 
 
 def _label(text: str) -> str:
-    text = text.strip()
-    label = wording.one_line(text[:LABEL_CHARACTERS]) + ("…" if len(text) > LABEL_CHARACTERS else "")
+    text = wording.one_line(text)
+    label = text[:LABEL_CHARACTERS] + ("…" if len(text) > LABEL_CHARACTERS else "")
     parted = _PAIRS.sub("\\g<0>\N{WORD JOINER}", label)
     return _SYNTAX.sub(lambda found: f"#{ord(found[0])};", parted)

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
-from thoughtline.exports import wording
+from thoughtline.exports import typesetting, wording
+from thoughtline.exports.typesetting import Line
 from thoughtline.thinking.summary import Listing, Summary
 from thoughtline.thinking.thought import TRUNK, Entry
 
-Line = list[Segment]
-
 NARROWEST = 30
 
+_LINE_BREAKS = str.maketrans("\N{LINE SEPARATOR}\N{PARAGRAPH SEPARATOR}", "\n\n")
 _BOLD, _DIM, _ALERT, _NOTE = map(Style.parse, ("bold", "dim", "red", "yellow"))
 _LANES = [Style(color=name) for name in ("blue", "magenta", "cyan", "green", "yellow")]
 _STATUSES = {"active": Style(color="green"), "completed": _DIM}
@@ -80,20 +80,15 @@ def _label(entry: Entry) -> Line:
 
 
 def _body(entry: Entry, margin: Line, width: int | None) -> Iterator[Line]:
-    room = width and max(NARROWEST, width - Segment.get_line_length(margin))
-    findings = [(f"! {each.kind}: {each.message}", _ALERT) for each in entry.findings]
-    for text, style in [(entry.thought, None), *findings]:
-        for line in wording.visible(text).strip("\n").splitlines():
-            for part in _wrap(line.expandtabs(4), room) if room else [line]:
-                yield [*margin, Segment(part, style)]
-
-
-def _wrap(line: str, room: int) -> Iterator[str]:
-    """By cells, which `textwrap` does not know; rich's own wrapping takes seconds for a long session."""
-    start = 0
-    while cell_len(ahead := line[start : start + room + 1]) > room:
-        fits = chop_cells(ahead, room)[0]
-        space = ahead.rfind(" ", 1, len(fits) + 1)
-        yield fits if space < 0 else ahead[:space]
-        start += len(fits) if space < 0 else space + 1
-    yield line[start:]
+    """On a terminal the thought's Markdown is laid out. A pipe, which has no `width`, gets it as it was written."""
+    text = wording.visible(entry.thought).translate(_LINE_BREAKS).strip("\n")
+    findings = [
+        [Segment(wording.one_line(f"! {wording.kind(each)}: {each.message}"), _ALERT)] for each in entry.findings
+    ]
+    if width:
+        room = max(NARROWEST, width - Segment.get_line_length(margin))
+        lines = [*typesetting.markdown(text, room)]
+        lines += [part for finding in findings for part in typesetting.wrapped(finding, room, hang=2)]
+    else:
+        lines = [*([Segment(line)] for line in text.split("\n")), *findings]
+    return ([*margin, *line] for line in lines)

@@ -2,6 +2,7 @@
 
 import re
 
+from thoughtline.reasoning.finding import Finding
 from thoughtline.thinking.thought import Entry
 
 # Control characters drive a terminal, and the direction overrides make text read as other text.
@@ -36,6 +37,10 @@ def title(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def kind(finding: Finding) -> str:
+    return finding.kind + (", by the reviewer model" if finding.by == "model" else "")
 
 
 def revision(entry: Entry) -> str | None:
