@@ -7,7 +7,7 @@ V = TypeVar("V")
 
 
 class Cache(Generic[K, V]):
-    """Keeps what was put lately: once puts add up to half of `budget`, the generation before them is dropped.
+    """Keeps two generations of entries. Once the new one fills half of `budget`, the old one is dropped.
 
     An LRU in Python would cost the append path several microseconds.
     """
@@ -22,9 +22,12 @@ class Cache(Generic[K, V]):
         return self._new.get(key) or self._old.get(key)
 
     def put(self, key: K, value: V, size: int) -> None:
-        self._spent += size
-        if self._spent > self._half:
-            self._old, self._new, self._spent = self._new, {}, size
+        """An entry counts once in a generation, at the size that it had when it joined."""
+        if key not in self._new:
+            self._spent += size
+            if self._spent > self._half:
+                self._old, self._new, self._spent = self._new, {}, size
+            self._old.pop(key, None)
         self._new[key] = value
 
     def drop(self, key: K) -> None:

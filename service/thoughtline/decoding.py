@@ -6,6 +6,8 @@ A struct's annotations say what each field takes. `Meta(extra=…)` can add:
 - `split`: on a list's item, a function that cuts one plain text into items;
 - `blank`: the value for a field that was sent as "", "null" or "none", where that differs from leaving it out;
 - `verbatim`: the field is free text, in which those words mean themselves.
+
+Unknown fields are ignored. A struct that has a method `with_unknown` is told their names.
 """
 
 import codecs
@@ -153,10 +155,14 @@ def reader(kind: type[msgspec.Struct]) -> Reader:
 
     def read_struct(raw: Any) -> Any:
         values: dict[str, Any] = {}
+        unknown: list[str] = []
         faults: list[tuple[FieldPath, BadValue, str]] = []
         for key, value in (raw if type(raw) is dict else read_object(raw)).items():
             known = published.get(key) or respelled.get(key.translate(_SEPARATORS).lower())
-            if known is None or value is None:
+            if value is None:
+                continue
+            if known is None:
+                unknown.append(key)
                 continue
             attribute, read, field = known
             if type(value) is str and "verbatim" not in field.extra and is_absent(value):
@@ -177,7 +183,8 @@ def reader(kind: type[msgspec.Struct]) -> Reader:
                 faults.append(((field.name,), BadValue(f"is required: send it as a JSON {expected}"), expected))
         if faults:
             raise _Faults(faults)
-        return kind(**values)
+        struct = kind(**values)
+        return struct.with_unknown(unknown) if unknown and hasattr(struct, "with_unknown") else struct
 
     return read_struct
 
@@ -195,8 +202,10 @@ def strict_decoder(kind: type[msgspec.Struct]) -> msgspec.json.Decoder[Any] | No
                 exact = Annotated[int, Meta(ge=least or 0, le=most or MAX_COUNT)]
             case inspect.StrType(max_length=longest), None:
                 exact = Annotated[str, Meta(max_length=longest, pattern=_CLEAN_LABEL)]
-            case inspect.StrType(), _ if "verbatim" in field.extra:
+            case inspect.StrType(), read if read is _read_text and "verbatim" in field.extra:
                 exact = Annotated[str, Meta(pattern=r"\S")]
+            case _ if field.default is None:
+                exact = type(None)  # Input that has this field takes the forgiving path.
             case _:
                 return None
         exact = exact | None if field.default is None else exact
@@ -358,6 +367,11 @@ def _is_too_deep(value: Any) -> bool:
 def _too_deep() -> Failure:
     return Failure(Code.INVALID_INPUT, f"The JSON nests more than {MAX_DEPTH} levels deep. Flatten it.")
 
+
+VERBATIM = Meta(extra={"verbatim": True})
+
+UNLISTED = Meta(extra={"unlisted": True})
+"""Marks an argument that works, but is not worth a model's tokens in `tools/list`."""
 
 Text = Annotated[str, Meta(extra={"read": _read_text, "verbatim": True})]
 """Free text, kept exactly as sent. Any other `str` is a label: trimmed, and a number counts as its digits."""

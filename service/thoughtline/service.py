@@ -11,6 +11,7 @@ from thoughtline.errors import Code, Failure
 from thoughtline.recall import Recall
 from thoughtline.review.reviewer import Reviewer
 from thoughtline.settings import Settings
+from thoughtline.store.admin.sweep import Sweep
 from thoughtline.store.feed.backlog import Backlog
 from thoughtline.store.feed.fanout import Feed
 from thoughtline.store.idempotency.receipts import Receipts
@@ -18,8 +19,10 @@ from thoughtline.store.mcp.connections import Connections
 from thoughtline.store.memories.memories import Memories
 from thoughtline.store.redis.pubsub import PubSub
 from thoughtline.store.registry import Registry
+from thoughtline.store.sessions.attachments import Attachments
 from thoughtline.store.sessions.catalog import Catalog
 from thoughtline.store.sessions.history import History
+from thoughtline.store.sessions.pages import Pages
 from thoughtline.store.sessions.search import Search
 from thoughtline.store.sessions.sessions import Sessions
 from thoughtline.store.store import Store
@@ -43,7 +46,9 @@ class Service:
         self.sessions = Sessions(self.store, self.registry)
         self.history = History(self.store)
         self.catalog = Catalog(self.store)
-        self.search = Search(self.store, self.catalog)
+        self.pages = Pages(self.store, self.registry)
+        self.search = Search(self.store, self.catalog, self.pages)
+        self.attachments = Attachments(self.store)
         self.memories = Memories(self.store, self.registry)
         self.recall = Recall(self.memories, settings)
         self.receipts = Receipts(self.store)
@@ -52,16 +57,16 @@ class Service:
         self.reviewer = Reviewer(settings, self.store)
         self.turns = Turns()
         self.analyses = FairQueue(2)
+        self.exports = FairQueue(1)
         self.slices = FairQueue(1)
 
     async def keep_up(self) -> None:
         """Runs for as long as a server does."""
-        complaint = None
+        complaint, sweep = None, Sweep(self.store, self.registry)
         while True:
             try:
-                await self.store.verify()
                 until = time.monotonic() + UPKEEP_SECONDS * 5
-                while await self.catalog.expire() and time.monotonic() < until:
+                while await sweep.run() and time.monotonic() < until:
                     pass
                 complaint = None
             except Failure as failure:

@@ -40,6 +40,10 @@ class Limits(msgspec.Struct, frozen=True):
     episodic_memories: Annotated[int, _from("COGNITIVE_EPISODIC_MEMORY_SIZE")] = 10_000
     semantic_memories: Annotated[int, _from("COGNITIVE_SEMANTIC_MEMORY_SIZE")] = 5_000
 
+    def over_quota(self) -> Failure:
+        limit = f"{self.tenant_bytes} bytes (THOUGHTLINE_TENANT_BYTES)"
+        return Failure(Code.QUOTA_EXCEEDED, f"This tenant may store {limit}. Delete sessions or memories to make room.")
+
     def check_text(self, text: str, field: str) -> None:
         # A character takes at most four bytes, so most texts need no encoding.
         if len(text) * 4 > self.max_text_bytes and len(text.encode()) > self.max_text_bytes:

@@ -23,6 +23,7 @@ def test_the_feed_shows_each_kind_of_event_from_another_node(api, other_api):
             "step": 2,
             "branch": "side",
             "thoughtType": "hypothesis",
+            "createdAt": api.thoughts(session)[1]["createdAt"],
         }
         api.tool("switch_thinking_branch", sessionId=session, branchName="side")
         assert next(events) == {"event": "branchSwitched", "sessionId": session, "branch": "side"}

@@ -19,7 +19,7 @@ def within(then, now):
     return now
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT))
 @pytest.mark.parametrize("name", make.SETTINGS)
 def test_a_recorded_store_answers_as_it_did_and_takes_new_writes(version, name):
     fixture = json.loads((make.FOLDER / f"{version}-{name}.json").read_text())

@@ -27,7 +27,7 @@ ARGUMENTS = st.fixed_dictionaries(
 
 def outcome(read, value):
     try:
-        return repr(astuple(read(Thought, value)))
+        return repr(astuple(read(Thought, value))[: len(Thought.__struct_fields__)])
     except Failure as failure:
         return failure.message
 

@@ -13,12 +13,12 @@ from thoughtline.reasoning import live
 from thoughtline.reasoning.checks.circling import WINDOW
 from thoughtline.thinking.address import is_minted
 from thoughtline.thinking.head import Branch, Head
-from thoughtline.thinking.thought import FINGERPRINT_BYTES, TRUNK, Entry
+from thoughtline.thinking.replay import replayed
+from thoughtline.thinking.thought import TRUNK, Entry
 
 MAX_LINE_BYTES = 64 * 2**20
 
 _decode = msgspec.json.Decoder(Record).decode
-_NO_FINGERPRINT = bytes(FINGERPRINT_BYTES)  # The file has the thoughts, but not the arguments that they were sent as.
 
 
 class Step(NamedTuple):
@@ -34,7 +34,7 @@ class Whole(NamedTuple):
     name_digest: str
 
 
-Item = Step | Whole | Dropped | MemoryRecord
+Item = Start | Step | Whole | Dropped | MemoryRecord
 
 
 def read(lines: Iterable[bytes]) -> Iterator[Item]:
@@ -78,6 +78,7 @@ class _Reader:
             raise ValueError(f"step {session.head.steps + 1} of the session {session.head.id} must come here")
         elif isinstance(record, Start):
             self._start(record)
+            yield record
         elif not self._is_started:
             raise ValueError("an export begins with its `start` record")
         elif isinstance(record, SessionRecord):
@@ -97,8 +98,8 @@ class _Reader:
             raise ValueError("the file stops here, without its `end` record, so it has been cut short")
 
     def _start(self, record: Start) -> None:
-        if record.version != VERSION:
-            raise ValueError(f"the file has version {record.version}, and this Thoughtline reads {VERSION}")
+        if not 1 <= record.version <= VERSION:
+            raise ValueError(f"the file has version {record.version}, and this Thoughtline reads up to {VERSION}")
         if self._is_started:
             raise ValueError("the export before it has no `end` record, so it has been cut short")
         self._is_started = True
@@ -119,7 +120,7 @@ class _Session:
             self._branches.append(Branch(branch.name, parent, branch.from_thought))
         if record.active_branch not in self._indexes:
             raise ValueError("`activeBranch` is not among `branches`")
-        self.head = Head(record.id, record.author, record.created_at, record.updated_at)
+        self.head = Head(record.id, record.author, record.created_at, record.updated_at, filing=record.filing())
 
     @property
     def is_whole(self) -> bool:
@@ -135,8 +136,7 @@ class _Session:
         trail = b""
         if entry.step > self._record.total_steps - WINDOW:
             _, trail = live.check(entry.thought, entry.step, head.trail)
-        branch = head.branches[index] if index < len(head.branches) else self._branches[index]
-        self.head = head.after(entry, index, branch, _NO_FINGERPRINT, trail)
+        self.head = replayed(head, entry, index, self._branches, trail)
         return Step(entry, self.head)
 
     def finish(self) -> Whole:
@@ -147,6 +147,7 @@ class _Session:
             self.head,
             updated_at=record.updated_at,
             completed=record.status == "completed",
+            conclusion=(record.conclusion or self.head.conclusion) if record.status == "completed" else "",
             active=self._indexes[record.active_branch],
         )
         return Whole(head, record.name_digest)
@@ -154,7 +155,8 @@ class _Session:
 
 def _check(entry: Entry) -> None:
     numbers = (entry.thought_number, entry.total_thoughts, entry.revises_thought, entry.branch_from_thought)
-    if not all(0 <= (number or 0) <= MAX_COUNT for number in numbers):
+    # Format 1 let a number pass `MAX_COUNT` by counting on from it.
+    if not all(0 <= (number or 0) <= 2 * MAX_COUNT for number in numbers):
         raise ValueError("a thought's numbers must be whole numbers from 0 up")
     if not all(step is None or 1 <= step < entry.step for step in (entry.revises_step, entry.branch_from_step)):
         raise ValueError("`revisesStep` and `branchFromStep` must be earlier steps")

@@ -1,6 +1,7 @@
 """The lines of an export file. The format is public, and says nothing of how a store lays its data out.
 
-A field may be added, with a default. Any other change needs a new `VERSION`.
+A field may be added, with a default. Any other change needs a new `VERSION`, and so does a field that an older reader
+must not ignore, such as the owner of a private session.
 """
 
 from datetime import datetime
@@ -9,12 +10,14 @@ from typing import Annotated, Any, Self
 import msgspec
 from msgspec import Meta
 
+from thoughtline.caller import DEFAULT_SCOPE
 from thoughtline.decoding import MAX_COUNT
 from thoughtline.memory.record import Kind, Memory
-from thoughtline.thinking.head import Head, Status
+from thoughtline.thinking.head import Filing, Head, Status
+from thoughtline.thinking.labels import MAX_LABELS
 from thoughtline.thinking.thought import BranchName, Entry
 
-VERSION = 1
+VERSION = 2
 
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Moment = Annotated[datetime, Meta(tz=True)]
@@ -29,6 +32,8 @@ class Start(_Line, tag="start"):
     version: int
     tenant: str
     exported_at: Moment
+    all_tenants: bool = False
+    """Whether the file holds every tenant of its store, each between a start and an end of its own."""
 
 
 class End(_Line, tag="end"):
@@ -53,7 +58,20 @@ class SessionRecord(_Line, tag="session"):
     updated_at: Moment
     author: str | None = None
     name_digest: Annotated[str, Meta(pattern=r"\A[0-9a-f]{0,64}\Z")] = ""
-    """A store keeps only the keyed digest of a name, so this means something to the same store and tenant alone."""
+    """Set if a name or a connection points to the session. It means something to the same store and tenant alone."""
+    name: str | None = None
+    scope: Annotated[str, Meta(min_length=1)] = DEFAULT_SCOPE
+    title: str | None = None
+    labels: Annotated[dict[str, str], Meta(max_length=MAX_LABELS)] = {}
+    owner: str | None = None
+    shared: bool = True
+    guests: tuple[str, ...] = ()
+    conclusion: str = ""
+
+    def filing(self) -> Filing:
+        return Filing(
+            self.scope, self.owner, self.shared or not self.owner, self.name, self.title, self.labels, self.guests
+        )
 
     @classmethod
     def of(cls, head: Head, name_digest: str) -> Self:
@@ -73,6 +91,8 @@ class SessionRecord(_Line, tag="session"):
             head.updated_at,
             head.author,
             name_digest,
+            conclusion=head.conclusion,
+            **msgspec.structs.asdict(head.filing),
         )
 
 

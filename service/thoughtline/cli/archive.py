@@ -4,8 +4,9 @@ import contextlib
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 from typing import IO
 
@@ -15,60 +16,92 @@ import msgspec
 from thoughtline.access.grant import checked_name
 from thoughtline.archive import reading
 from thoughtline.archive.records import VERSION, End, MemoryRecord, Record, Start
+from thoughtline.caller import DEFAULT_TENANT
 from thoughtline.cli.progress import progress
 from thoughtline.cli.running import run, tenant_option
 from thoughtline.cli.terms import counted
 from thoughtline.exports.wording import inert
 from thoughtline.service import Service
+from thoughtline.store.access.tenants import Tenants
 from thoughtline.store.admin.exporter import SESSIONS_A_READ, Exporter
 from thoughtline.store.admin.importer import Importer, Report
-from thoughtline.store.sessions import walk
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 @click.command()
-@tenant_option
+@click.option("--tenant", help=f"The tenant to export.  [default: {DEFAULT_TENANT}, if the store has no other]")
+@click.option("--all-tenants", is_flag=True, help="Export every tenant into one file.")
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="[default: standard output]")
-def export(tenant: str, output: Path | None) -> None:
+def export(tenant: str | None, all_tenants: bool, output: Path | None) -> None:
     """Write a tenant's sessions and memories as JSON Lines. The file is not encrypted."""
-    with _written(output) as file:
-        exporter, memories = run(lambda service: _export(service, checked_name(tenant), file))
-    click.echo(f"Exported {_amounts(exporter.exported, memories)} of {tenant}.", err=True)
-    if exporter.damaged:
-        raise click.ClickException(
-            f"These sessions are damaged, and were left out: {' '.join(sorted(exporter.damaged))}"
+    if tenant is not None and all_tenants:
+        raise click.UsageError("Give --tenant or --all-tenants, and not both.")
+
+    async def write(service: Service) -> set[str]:
+        tenants = (
+            {checked_name(tenant)} if tenant is not None else await Tenants(service.store).names() or {DEFAULT_TENANT}
         )
+        if tenant is None and not all_tenants and tenants != {DEFAULT_TENANT}:
+            raise click.UsageError("This store has other tenants than default. Give --tenant NAME or --all-tenants.")
+        damaged: set[str] = set()
+        with _written(output) as file:
+            for name in sorted(tenants):
+                damaged |= await _export(service, Start(VERSION, name, datetime.now(UTC), all_tenants), file)
+        return damaged
+
+    if damaged := run(write):
+        raise click.ClickException(f"These records are damaged, and were left out: {' '.join(sorted(damaged))}")
 
 
 @click.command("import")
 @click.argument("file", type=click.File("rb"), default="-")
 @tenant_option
-def import_(file: IO[bytes], tenant: str) -> None:
+@click.option("--all-tenants", is_flag=True, help="Import each tenant of the file under its own name.")
+def import_(file: IO[bytes], tenant: str, all_tenants: bool) -> None:
     """Read FILE, or standard input, as `export` wrote it. What the tenant already has is left as it is."""
 
     async def restore(service: Service) -> None:
-        identity = await service.gate.operator(tenant)
-        importer = Importer(service.store, service.registry, service.memories, identity)
-        try:
-            with progress("Importing bytes", os.fstat(file.fileno()).st_size) as advance:
-                await importer.restore(reading.read(_lines(file, advance)))
-        finally:
-            click.echo(_told(importer.report, tenant), err=True)
+        with progress("Importing bytes", os.fstat(file.fileno()).st_size) as advance:
+            for name, items in _by_tenant(reading.read(_lines(file, advance)), None if all_tenants else tenant):
+                identity = await service.gate.operator(name)
+                importer = Importer(service.store, service.registry, service.memories, identity)
+                try:
+                    await importer.restore(items)
+                finally:
+                    click.echo(_told(importer.report, name), err=True)
+                    await service.audit.record(identity, "tenant.import", name)
 
     run(restore)
 
 
-async def _export(service: Service, tenant: str, file: IO[bytes]) -> tuple[Exporter, int]:
-    is_terminal = file.isatty()
+def _by_tenant(items: Iterable[reading.Item], only: str | None) -> Iterable[tuple[str, Iterator[reading.Item]]]:
+    """Groups a file's items by the tenant that they go to: `only`, or else the one that they came from."""
+    current = ""
+
+    def tenant_of(item: reading.Item) -> str:
+        nonlocal current
+        if isinstance(item, Start):
+            if only is not None and item.all_tenants:
+                raise click.UsageError("This file holds every tenant of a store. Import it with --all-tenants.")
+            current = item.tenant if only is None else only
+        return current
+
+    return groupby(items, tenant_of)
+
+
+async def _export(service: Service, start: Start, file: IO[bytes]) -> set[str]:
+    """Writes one tenant, and returns the records that were too damaged for that."""
+    is_terminal, tenant = file.isatty(), start.tenant
 
     def write(records: Sequence[Record]) -> None:
         lines = _encode_lines(records)
         file.write(inert(lines) if is_terminal else lines)
 
-    exporter, memories = Exporter(service.store, service.history, tenant), 0
-    ids = await walk.session_ids(service.store, tenant)
-    write([Start(VERSION, tenant, datetime.now(UTC))])
+    exporter, memories = Exporter(service.store, service.catalog, service.history, tenant), 0
+    ids = [each.id for each in await service.catalog.walk(tenant)]
+    await service.audit.record(await service.gate.operator(tenant), "tenant.export", tenant)
+    write([start])
     with progress("Exporting sessions", len(ids)) as advance:
         for first in range(0, len(ids), SESSIONS_A_READ):
             async for records in exporter.records(some := ids[first : first + SESSIONS_A_READ]):
@@ -80,7 +113,8 @@ async def _export(service: Service, tenant: str, file: IO[bytes]) -> tuple[Expor
             memories += 1
             advance(1)
     write([End()])
-    return exporter, memories
+    click.echo(f"Exported {_amounts(exporter.exported, memories)} of {tenant}.", err=True)
+    return exporter.damaged
 
 
 @contextlib.contextmanager

@@ -11,31 +11,45 @@ from thoughtline.cli.running import run, tenant_option
 from thoughtline.cli.screen import Screen, json_option
 from thoughtline.cli.tail import Tail
 from thoughtline.cli.tree import Tree
+from thoughtline.decoding import decode
 from thoughtline.exports import terminal
 from thoughtline.service import Service
 from thoughtline.thinking import address as addresses
-from thoughtline.thinking.head import Status
 from thoughtline.thinking.summary import Listing
-from thoughtline.tools import reading
+from thoughtline.tools import listing, reading
 from thoughtline.tools.paging import MAX_LIMIT
 
 
 @click.command()
 @click.argument("words", nargs=-1)
 @click.option("--status", type=click.Choice(["active", "completed"]), help="List only these.")
+@click.option("--scope", help="List only this project's.")
+@click.option("--label", multiple=True, metavar="KEY:VALUE", help="List only those with this label. Repeatable.")
+@click.option("--author", help="List only those that this person, key or client started.")
+@click.option("--since", metavar="TIME", help="List only those last written from this day or time on (ISO 8601).")
+@click.option("--until", metavar="TIME", help="List only those last written up to this day or time.")
+@click.option("--findings/--no-findings", "has_findings", default=None, help="List only those with, or without, any.")
 @click.option("-n", "--limit", type=click.IntRange(min=1), default=100, show_default=True, help="List at most so many.")
 @json_option
 @tenant_option
-def sessions(words: tuple[str, ...], status: Status | None, limit: int, as_json: bool, tenant: str) -> None:
-    """List sessions, latest written first. With WORDS, list those whose thoughts hold them."""
+def sessions(
+    words: tuple[str, ...],
+    scope: str | None,
+    label: tuple[str, ...],
+    limit: int,
+    as_json: bool,
+    tenant: str,
+    **filters: object,
+) -> None:
+    """List sessions, latest written first. With WORDS, list those whose thoughts, title or labels hold them."""
+    query = decode(listing.SessionsQuery, {"query": " ".join(words), "label": list(label), **filters})
 
     async def find(service: Service) -> tuple[list[Listing], bool]:
-        caller = Caller(await service.gate.operator(tenant))
-        query = reading.SessionsQuery(" ".join(words) or None, status=status)
+        caller = Caller(await service.gate.operator(tenant), scope=scope)
         found: list[Listing] = []
         while True:
             query.limit = min(limit - len(found), MAX_LIMIT)
-            page = await reading.list_sessions(service, caller, query)
+            page = await listing.list_sessions(service, caller, query)
             found += page.sessions
             query.cursor = page.next_cursor
             if not query.cursor or len(found) >= limit:
@@ -48,7 +62,8 @@ def sessions(words: tuple[str, ...], status: Status | None, limit: int, as_json:
     elif found:
         screen.draw(terminal.table(found, screen.width))
     else:
-        click.echo("No session matches." if words or status else "There are no sessions yet.", err=True)
+        is_filtered = words or scope or label or any(value is not None for value in filters.values())
+        click.echo("No session matches." if is_filtered else "There are no sessions yet.", err=True)
     if has_more:
         click.echo(f"These are the latest {limit}. Raise --limit for more.", err=True)
 
@@ -63,11 +78,9 @@ def show(session: str, format: Literal["tree"] | exports.Format, as_json: bool, 
     chosen = "json" if as_json else format
 
     async def print_session(service: Service) -> None:
-        address, screen = addresses.parse(session.strip()), Screen()
-        found = await service.sessions.load(tenant, address)
-        if found is None:
-            raise reading.no_session(address)
-        summary = await reading.summary_of(service, found)
+        caller, screen = Caller(await service.gate.operator(tenant)), Screen()
+        found = await reading.find(service, caller, session.strip())
+        summary = await reading.summary_of(service, caller, found)
         if chosen == "tree":
             screen.draw(terminal.heading(summary))
             await Tree(service.history, found, screen).draw()
@@ -93,5 +106,9 @@ def show(session: str, format: Literal["tree"] | exports.Format, as_json: bool, 
 def tail(session: str | None, latest: int, as_json: bool, tenant: str) -> None:
     """Follow thoughts live. Give an id or a name to follow only that session."""
     address = addresses.parse(session.strip()) if session else None
+
+    async def follow(service: Service) -> None:
+        await Tail(service, await service.gate.operator(tenant), address, as_json).follow(latest)
+
     with contextlib.suppress(KeyboardInterrupt):
-        run(lambda service: Tail(service, tenant, address, as_json).follow(latest))
+        run(follow)

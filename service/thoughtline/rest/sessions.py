@@ -2,10 +2,9 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Meta
 
 from thoughtline import tools
 from thoughtline.caller import Caller, Receipt
@@ -15,12 +14,13 @@ from thoughtline.http.request import Request, routed_path
 from thoughtline.http.route import Access, Route
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking.address import Address, SessionName
-from thoughtline.thinking.head import Status
 from thoughtline.thinking.summary import Summary
 from thoughtline.thinking.thought import BranchName, Thought, ThoughtResult
-from thoughtline.tools import reading, thinking
+from thoughtline.tools import filing, listing, reading, thinking
+from thoughtline.tools.filing import Deleted, SessionChanges
+from thoughtline.tools.listing import Narrowing, SessionList, SessionsQuery, Words
 from thoughtline.tools.paging import Cursor, Limit
-from thoughtline.tools.reading import InSession, Sequence, SequenceQuery, SessionList, SessionsQuery
+from thoughtline.tools.reading import InSession, Sequence, SequenceQuery
 from thoughtline.tools.thinking import WasReset
 
 R = TypeVar("R")
@@ -28,11 +28,8 @@ R = TypeVar("R")
 DEFAULT_NAME = "default"
 
 
-class ListQuery(msgspec.Struct):
-    q: Annotated[str, Meta(max_length=1000)] | None = None
-    status: Status | None = None
-    limit: Limit = None
-    cursor: Cursor = None
+class ListQuery(Narrowing):
+    q: Words | None = None
 
 
 class ThoughtsQuery(msgspec.Struct):
@@ -43,11 +40,6 @@ class ThoughtsQuery(msgspec.Struct):
 
 class NamedThoughtsQuery(ThoughtsQuery, rename="camel"):
     session_id: SessionName | None = None
-
-
-class Deleted(msgspec.Struct, rename="camel"):
-    success: bool
-    session_id: str
 
 
 def once(
@@ -62,6 +54,7 @@ def once(
         caller.receipt = receipt
         return write()
 
+    body = body.as_request() if isinstance(body, Thought) else body
     what = (request.scope["method"], routed_path(request.scope), caller.session, caller.scope, body)
     sent = msgspec.json.encode(what, order="sorted")
     deletes = deletes or request.scope["method"] == "DELETE"
@@ -94,10 +87,10 @@ async def append_thought(request: Request) -> ThoughtResult:
 
 async def list_sessions(request: Request) -> SessionList:
     """Lists or searches sessions, latest written first. Follow the feed from `lastEventId` to miss no change."""
-    query, caller = request.decode_query(ListQuery), request.caller()
+    query, caller = request.decode_query(ListQuery, strict=True), request.caller()
     tip = await request.service.feed.backlog.tip(caller.identity.tenant)
-    asked = SessionsQuery(query.q, query.cursor, query.limit, query.status)
-    found = await reading.list_sessions(request.service, caller, asked)
+    fields = msgspec.structs.asdict(query)
+    found = await listing.list_sessions(request.service, caller, SessionsQuery(fields.pop("q"), **fields))
     found.last_event_id = str(tip)
     return found
 
@@ -109,24 +102,27 @@ async def read_summary(request: Request) -> Summary:
 
 async def read_thoughts(request: Request) -> Sequence:
     """A page of a session's thoughts, in order."""
-    query = request.decode_query(ThoughtsQuery)
+    query = request.decode_query(ThoughtsQuery, strict=True)
     asked = SequenceQuery(query.cursor, query.limit, query.branch, session_id=path_address(request).text)
     return await reading.sequence(request.service, request.caller(), asked)
+
+
+async def update_session(request: Request) -> Summary:
+    """Sets a session's title, labels or sharing. What is left out stays, and `labels` replaces them all."""
+    caller, address, changes = (
+        request.caller(),
+        path_address(request),
+        decode_json(SessionChanges, await request.body()),
+    )
+    return await once(
+        request, caller, changes, Summary, lambda: filing.update(request.service, caller, address, changes)
+    )
 
 
 async def delete_session(request: Request) -> Deleted:
     """Removes a session and all that was derived from it."""
     caller, address = request.caller(), path_address(request)
-    return await once(request, caller, None, Deleted, lambda: _delete(request, address))
-
-
-async def _delete(request: Request, address: Address) -> Deleted:
-    service, tenant = request.service, request.identity.tenant
-    session_id = await service.sessions.resolve(tenant, address)
-    if session_id is None or not await service.catalog.exists(tenant, session_id):
-        raise reading.no_session(address)
-    await service.catalog.remove(tenant, [session_id])
-    return Deleted(True, session_id)
+    return await once(request, caller, None, Deleted, lambda: filing.delete(request.service, caller, address))
 
 
 async def call_tool(request: Request) -> Any:
@@ -194,6 +190,7 @@ ROUTES = (
     Route("POST", "/api/sessions", start_session, Access.WRITE, body=Thought, result=ThoughtResult),
     Route("GET", "/api/sessions", list_sessions, Access.READ, query=ListQuery, result=SessionList),
     Route("GET", "/api/sessions/{id}", read_summary, Access.READ, result=Summary),
+    Route("PATCH", "/api/sessions/{id}", update_session, Access.WRITE, body=SessionChanges, result=Summary),
     Route("DELETE", "/api/sessions/{id}", delete_session, Access.WRITE, result=Deleted),
     # Each tool knows whether it writes.
     Route("POST", "/api/tools/{name}", call_tool, Access.READ),

@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from thoughtline.caller import Identity
 from thoughtline.http import sse
 from thoughtline.http.reply import Reply
 from thoughtline.http.request import Request
@@ -14,16 +15,17 @@ from thoughtline.http.sse import EventStream
 from thoughtline.rest.sessions import path_address
 from thoughtline.service import Service
 from thoughtline.store.feed import events
+from thoughtline.store.feed.delivery import Delivery
 from thoughtline.store.feed.events import START, EventId
-from thoughtline.store.feed.fanout import Delivery
-from thoughtline.store.sessions.sessions import Session
+from thoughtline.store.sessions.session import Session
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking.address import Address, SessionName
 from thoughtline.thinking.thought import Entry
 from thoughtline.tools import reading
 
-RESET = {"event": "reset", "message": "The stream cannot continue from that id. Read again."}
+RESET = events.Reset()
 NOWHERE = EventId(0, "unknown")
+_MAY_END_ACCESS = ("sessionDeleted", "sessionExpired", "sessionUpdated")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -40,13 +42,13 @@ class ThoughtStreamQuery(msgspec.Struct, rename="camel"):
 
 async def feed(request: Request) -> Reply:
     """The tenant's events from now on, or one session's, as server-sent events."""
-    query, service, tenant = request.decode_query(FeedQuery), request.service, request.identity.tenant
+    query, service, identity = request.decode_query(FeedQuery), request.service, request.identity
     last = request.header(b"last-event-id") or query.last_event_id
     after = (EventId.parse(last) or NOWHERE) if last else None
-    topic = service.sessions.topic(tenant, addresses.of(request.caller()))
+    topic = service.sessions.topic(identity, addresses.of(request.caller()))
 
     async def frames() -> AsyncGenerator[bytes, None]:
-        async with service.feed.subscribe(tenant, after, topic=topic, with_text=bool(query.include)) as subscription:
+        async with service.feed.subscribe(identity, after, topic=topic, with_text=bool(query.include)) as subscription:
             # With an id from the start, even a client that has seen no event resumes without a gap.
             yield sse.retry() + sse.heartbeat(subscription.cursor)
             if not query.include:
@@ -72,7 +74,7 @@ async def thoughts(request: Request) -> Reply:
     query = request.decode_query(ThoughtStreamQuery)
     session = await reading.find(request.service, request.caller(), path_address(request).text)
     last = request.header(b"last-event-id") or query.last_event_id
-    reader = _Reader(request.service, request.identity.tenant, session.head.id, last, query.follow)
+    reader = _Reader(request.service, request.identity, session.head.id, last, query.follow)
     if reader.is_finished and session.head.completed and await reader.is_at_end(session):
         return Reply(status=204, headers=())
     return EventStream(request, reader.frames())
@@ -81,9 +83,9 @@ async def thoughts(request: Request) -> Reply:
 class _Reader:
     """A subscriber's cursor in one session. An id is a step, the time of that step, and whether `done` followed it."""
 
-    def __init__(self, service: Service, tenant: str, session_id: str, last: str | None, follow: bool) -> None:
+    def __init__(self, service: Service, identity: Identity, session_id: str, last: str | None, follow: bool) -> None:
         self._service = service
-        self._tenant = tenant
+        self._identity = identity
         self._id = session_id
         self._follow = follow
         self._done = bool(last and last.endswith("-done"))
@@ -97,9 +99,9 @@ class _Reader:
         return self._cursor.position == session.head.steps and await self._is_in(session)
 
     async def frames(self) -> AsyncGenerator[bytes, None]:
-        async with self._service.feed.subscribe(self._tenant, topic=self._id, with_text=True) as subscription:
+        async with self._service.feed.subscribe(self._identity, topic=self._id, with_text=True) as subscription:
             yield sse.retry()
-            while session := await self._service.sessions.load(self._tenant, Address("id", self._id)):
+            while session := await self._service.sessions.load(self._identity, Address("id", self._id)):
                 if not await self._is_in(session):
                     self._cursor, self._done = START, False
                     yield sse.frame(RESET, START)
@@ -115,11 +117,11 @@ class _Reader:
                     yield chunk
                 else:
                     return
-            yield sse.frame({"event": "sessionDeleted", "sessionId": self._id}, self._cursor)
+            yield sse.frame(events.SessionDeleted(self._id), self._cursor)
 
     def _live(self, delivery: Delivery) -> bytes | None:
         """The frames for a delivery, or `None` if the session must be read again."""
-        if delivery.reset or any(event.kind in ("sessionDeleted", "sessionExpired") for event in delivery.events):
+        if delivery.reset or any(event.kind in _MAY_END_ACCESS for event in delivery.events):
             return None
         rendered = delivery.rendered(_thought_frames)
         if any(
@@ -166,7 +168,8 @@ def _thought_frame(entry: Entry) -> tuple[EventId, bytes]:
 
 
 def _thought_frames(delivery: Delivery) -> list[tuple[EventId, bytes] | None]:
-    return [_thought_frame(entry) if entry else None for entry in delivery.entries]
+    pairs = zip(delivery.events, delivery.entries, strict=True)
+    return [_thought_frame(entry) if entry and event.kind == "thoughtProcessed" else None for event, entry in pairs]
 
 
 ROUTES = (

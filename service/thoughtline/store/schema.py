@@ -7,13 +7,14 @@ Cluster. A user's text appears in a name only as a keyed digest.
 from functools import lru_cache
 from urllib.parse import quote
 
-FORMAT = 1
+FORMAT = 2
 
 STORE = "tl:store"
-"""Hash: `format`, the `secret` behind digests, and `closed` once a key or an issuer has been set up."""
+"""Hash: `format`, the `secret` behind digests, the `clock` at the last sweep (ms), and
+`closed` once a key or an issuer has been set up."""
 
 TENANTS = "tl:tenants"
-"""Sorted set: every tenant, scored by when to look for its expired sessions (ms)."""
+"""Sorted set: every tenant, scored by when it is next to be swept (ms)."""
 
 API_KEYS = "tl:keys"
 """Hash: the id of each API key, to its sealed record."""
@@ -35,19 +36,25 @@ class TenantKeys:
         self.prefix = prefix = f"tl:{{{quote(tenant, safe='')}}}:"
 
         self.state = f"{prefix}state"
-        """Hash: the `bytes` stored, and the `tip` of the feed."""
+        """Hash: the `bytes` stored, those `owned` by people and by each (`owned:PERSON`), and the feed's `tip`."""
         self.feed = f"{prefix}feed"
         """Capped stream of references to events, and the pub/sub channel that announces them."""
         self.names = f"{prefix}names"
         """Hash: the digest of a name, to the id of its session."""
-        self.active = f"{prefix}active"
-        """Sorted set: sessions under way, scored by their last write (µs)."""
-        self.completed = f"{prefix}completed"
-        """Sorted set: the same for completed sessions."""
+        self.lists = f"{prefix}list:"
+        """The start of each list's key. A list is a sorted set of sessions, scored by their last write (µs)."""
+        self.listed = f"{prefix}listed"
+        """Hash: the id of a session, to the names of the lists that it is in. See sessions/lists.py."""
+        self.recent = f"{prefix}recent"
+        """Sorted set: the sessions whose last write the lists do not show yet, scored as they will be there."""
+        self.session_scopes = f"{prefix}session-scopes"
+        """Set: the names of the lists that hold a scope's sessions."""
+        self.unconverted = (f"{prefix}active", f"{prefix}completed")
+        """Sorted sets: the lists of format 1. A session leaves them when it is converted."""
         self.deadlines = f"{prefix}deadlines"
-        """Sorted set: sessions, scored by when they expire (ms)."""
-        self.answered = f"{prefix}answered"
-        """String: the bytes of the receipts of a day that no session is charged for. It expires with that day."""
+        """Sorted set: sessions, scored by the earliest time at which they may expire (ms)."""
+        self.answers = f"{prefix}answers"
+        """Sorted set: the receipts that hold an answer, scored by when they expire (ms)."""
         self.limits = f"{prefix}limits"
         """Hash: the fields of `Limits` that `thoughtline tenants set` has changed for this tenant."""
         self.rate = f"{prefix}rate"
@@ -58,7 +65,8 @@ class TenantKeys:
         """Sorted set: the latest MCP connections that were ended with DELETE, scored by when (s)."""
 
     def session(self, session_id: str) -> str:
-        """Hash: `version`, `head`, `name`, `bytes`, the rate limit's `window` and `requests`, and the branch index."""
+        """Hash: `version`, `head`, `bytes`, the digests of its `name`, `owner` and `audience`, when it was `written`
+        (µs) and `expires` (ms), the rate limit's `window` and `requests`, the branch index, and its attachments."""
         return f"{self.prefix}session:{session_id}"
 
     def thoughts(self, session_id: str) -> str:
@@ -70,7 +78,7 @@ class TenantKeys:
         return f"{self.prefix}receipts:{session_id}"
 
     def receipt(self, digest: str) -> str:
-        """Hash: the `claimant` of an Idempotency-Key, and its `answer`."""
+        """Hash: the `claimant` of an Idempotency-Key; then its `answer`, its `person`, and who is charged for it."""
         return f"{self.prefix}receipt:{digest}"
 
     def connection(self, id: str) -> str:

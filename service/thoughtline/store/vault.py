@@ -38,6 +38,10 @@ class Vault:
         mac.update(b"%b\0%b" % (purpose.encode(), text.encode() if isinstance(text, str) else text))
         return mac.hexdigest()
 
+    def person(self, tenant: str, person: str | None) -> str:
+        """What stands for a person in Redis; "" for none."""
+        return self.digest("person", f"{tenant}\0{person}") if person else ""
+
     def sign(self, purpose: str, payload: bytes, context: bytes = b"") -> bytes:
         """A token that is safe in a URL. Anyone can read `payload` in it, and it is good only in the same `context`."""
         encoded = base64.urlsafe_b64encode(payload).rstrip(b"=")

@@ -58,3 +58,4 @@ def merged(labels: dict[str, str], more: dict[str, str]) -> dict[str, str]:
 
 
 Labels = Annotated[dict[str, str], Meta(extra={"read": _read})]
+LabelPair = Annotated[str, Meta(extra={"read": lambda text: ":".join(parse_pair(text))})]

@@ -4,12 +4,17 @@ import itertools
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from thoughtline.caller import Caller
+from thoughtline.decoding import MAX_COUNT
 from thoughtline.errors import Code, Failure
 from thoughtline.reasoning import live
-from thoughtline.settings import Limits
-from thoughtline.thinking.classify import ThoughtType, classify
-from thoughtline.thinking.head import Branch, Head
-from thoughtline.thinking.thought import TRUNK, Entry, Thought, ThoughtResult
+from thoughtline.thinking import labels
+from thoughtline.thinking.address import Address
+from thoughtline.thinking.classify import classify
+from thoughtline.thinking.head import Branch, Filing, Head
+from thoughtline.thinking.thought import TRUNK, TYPES, Entry, Thought, ThoughtResult
 
 
 class Reference(NamedTuple):
@@ -19,24 +24,58 @@ class Reference(NamedTuple):
     step: int
 
 
-def is_first_thought(head: Head, thought: Thought, fingerprint: bytes) -> bool:
-    """Whether `thought` begins another task than the one in `head`."""
+def retried_step(head: Head, thought: Thought, fingerprint: bytes, *, is_keyed: bool) -> int | None:
+    """The step that `thought` repeats. Under a new `Idempotency-Key`, an unnumbered thought repeats none."""
+    step = head.step_of(fingerprint)
+    return step if thought.thought_number is not None or (step == head.steps and not is_keyed) else None
+
+
+def starts_next_task(head: Head, thought: Thought, retried: int | None) -> bool:
+    """Whether `thought` begins another task than the one in `head`.
+
+    A client may send the thoughts of a task at once, so any of them can be the first to arrive.
+    """
     number = thought.thought_number
-    if not head.steps or thought.is_revision or not (head.completed if number is None else number <= 1):
+    if not head.steps or thought.is_revision or thought.branch_from_thought:
         return False
-    if number == 1 and head.branches[head.latest].last_number == 0:
+    if number is None:
+        return head.completed and not retried == head.steps == 1
+    if number > 1:
+        is_on_trunk = thought.branch_id == TRUNK or not (thought.branch_id or head.active)
+        if not head.completed or not is_on_trunk or retried or head.numbers.is_gap(number):
+            return False
+        return number != head.numbers.highest + 1  # Only the very next number takes a finished task up again.
+    if number == 1 and (head.branches[head.latest].last_number == 0 or head.is_late(1, datetime.now(UTC))):
         return False
-    # A repeat of the only thought is a retry, and so is a repeat of the 1 that came after a 0.
-    if head.step_of(fingerprint) == head.steps and (head.steps == 1 or (head.steps, number) == (2, 1)):
-        return False
-    if thought.branch_from_thought:
+    # A 1 is a retry only of the latest step: the only thought, a 1 after a 0, or a 1 that came late.
+    if retried == head.steps and (retried == head.opening or (retried, number) == (2, 1)):
         return False
     return head.completed or thought.branch_id in (None, TRUNK)
 
 
-def retried_step(head: Head, thought: Thought, fingerprint: bytes) -> int | None:
-    step = head.step_of(fingerprint)
-    return step if thought.thought_number is not None or step == head.steps else None
+def new_head(caller: Caller, address: Address | None) -> Head:
+    owner, name = caller.identity.owner, address.text if address and address.kind == "name" else None
+    return Head.new(caller.author, Filing(caller.home_scope, owner, owner is None, name, labels=caller.labels or {}))
+
+
+def refiled(head: Head, thought: Thought, person: str | None) -> Filing:
+    """A session's filing once it has `thought`. It is the same object if nothing changes."""
+    filing = head.filing
+    if thought.title:
+        filing = replace(filing, title=one_line(thought.title))
+    if thought.labels:
+        filing = replace(filing, labels=labels.merged(filing.labels, thought.labels))
+    if person and person != head.author and person not in filing.guests:
+        filing = replace(filing, guests=(*filing.guests, person))
+    return filing
+
+
+def one_line(title: str) -> str | None:
+    return " ".join(title.split()) or None
+
+
+def next_number(head: Head) -> int:
+    return min(head.branches[head.active].last_number + 1, MAX_COUNT)
 
 
 def choose_branch(head: Head, thought: Thought) -> tuple[int, str]:
@@ -75,10 +114,10 @@ def append(
     target: tuple[int, str],
     origin: Reference | None,
     revised: Reference | None,
-    limits: Limits,
-    kind: ThoughtType | None = None,
+    caller: Caller,
 ) -> tuple[Head, Entry, list[str]]:
     """The next head, the entry to store, and warnings for the caller."""
+    limits = caller.identity.limits
     if head.steps >= limits.max_thoughts:
         raise _full(f"{limits.max_thoughts} thoughts (THOUGHTLINE_MAX_THOUGHTS)", "Start a new session")
     index, name = target
@@ -94,15 +133,15 @@ def append(
         parent, grew_from = origin or (head.active, current.last_step or None)
         branch = Branch(name, parent, branches_from if origin else None, 0, branches_from or current.last_number)
 
-    number = branch.last_number + 1 if thought.thought_number is None else thought.thought_number
+    number = min(branch.last_number + 1, MAX_COUNT) if thought.thought_number is None else thought.thought_number
     total = thought.total_thoughts or number
     goes_on = thought.next_thought_needed
     if goes_on is None:
         goes_on = thought.total_thoughts is None or number < total
     if number >= total:
-        total = number + thought.needs_more_thoughts
+        total = min(number + thought.needs_more_thoughts, MAX_COUNT)
 
-    warnings = []
+    warnings = thought.warnings() if thought.unknown or thought.thought_type else []
     # A 0 means thought 0 only if there is one.
     revises = thought.revises_thought if revised else thought.revises_thought or None
     if revises and not revised:
@@ -110,6 +149,7 @@ def append(
     if branches_from and not origin and branches_from != branch.origin:
         warnings.append(_dangling("branchFromThought", branches_from))
 
+    stated = TYPES.get(thought.thought_type.lower()) if thought.thought_type else None
     findings, trail = live.check(thought.thought, step, head.trail)
     entry = Entry(
         step,
@@ -118,7 +158,7 @@ def append(
         total,
         goes_on,
         name,
-        kind or classify(thought.thought),
+        stated or classify(thought.thought, not (goes_on or thought.needs_more_thoughts)),
         datetime.now(UTC),
         thought.needs_more_thoughts,
         bool(thought.is_revision),
@@ -127,8 +167,11 @@ def append(
         branches_from,
         grew_from,
         findings,
+        caller.author,
     )
-    return head.after(entry, index, branch, fingerprint, trail), entry, warnings
+    after = head.after(entry, index, branch, fingerprint, trail)
+    after.filing = refiled(head, thought, caller.identity.person)
+    return after, entry, warnings
 
 
 def result(head: Head, entry: Entry, warnings: list[str], duplicate: bool = False) -> ThoughtResult:

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Meta
 
 from thoughtline.caller import Caller
+from thoughtline.decoding import UNLISTED
 from thoughtline.errors import bad_cursor
-from thoughtline.tools.tool import UNLISTED
 
 T = TypeVar("T")
 

@@ -1,23 +1,27 @@
 """The tools that read sessions."""
 
 from contextlib import aclosing
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import msgspec
-from msgspec import Meta
 
 from thoughtline.caller import Caller
+from thoughtline.decoding import UNLISTED
 from thoughtline.errors import Code, Failure
 from thoughtline.service import Service
-from thoughtline.store.sessions.sessions import Session
+from thoughtline.store.sessions.session import Session
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking import summary
 from thoughtline.thinking.address import Address, SessionName
-from thoughtline.thinking.head import Head, Status
-from thoughtline.thinking.summary import Listing, Summary
+from thoughtline.thinking.head import Head
+from thoughtline.thinking.summary import Summary
 from thoughtline.thinking.thought import BranchName, Entry
+from thoughtline.tools import listing
+from thoughtline.tools.listing import SessionsQuery as SessionsQuery
+from thoughtline.tools.listing import list_sessions as list_sessions
 from thoughtline.tools.paging import Cursor, Limit, Page, position
-from thoughtline.tools.tool import UNLISTED, Tool
+from thoughtline.tools.tool import Tool
 
 
 class InSession(msgspec.Struct, rename="camel", kw_only=True):
@@ -36,13 +40,6 @@ class BranchQuery(InSession):
     limit: Limit = None
 
 
-class SessionsQuery(msgspec.Struct):
-    query: Annotated[Annotated[str, Meta(max_length=1000)] | None, Meta(description="Words in their thoughts")] = None
-    cursor: Cursor = None
-    limit: Limit = None
-    status: Annotated[Status | None, UNLISTED] = None
-
-
 class Sequence(msgspec.Struct, rename="camel", omit_defaults=True):
     session_id: str | None
     thought_count: int
@@ -57,18 +54,14 @@ class BranchSequence(msgspec.Struct, rename="camel", omit_defaults=True):
     next_cursor: str | None = None
 
 
-class SessionList(msgspec.Struct, rename="camel", omit_defaults=True):
-    sessions: list[Listing]
-    next_cursor: str | None = None
-    last_event_id: str | None = None
-
-
 async def find(service: Service, caller: Caller, session_id: str | None) -> Session:
     """The session that a read means. There is no guessing."""
     address = addresses.of(caller, session_id)
     session = await service.sessions.find(caller.identity, address) if address else None
     if session is None:
         raise no_session(address)
+    if session.head.filing.owner not in (None, caller.identity.person):
+        await service.audit.record(caller.identity, "session.read", session.head.id)
     return session
 
 
@@ -108,31 +101,15 @@ async def branch(service: Service, caller: Caller, query: BranchQuery) -> Branch
 
 
 async def summarize(service: Service, caller: Caller, query: InSession) -> Summary:
-    return await summary_of(service, await find(service, caller, query.session_id))
+    return await summary_of(service, caller, await find(service, caller, query.session_id))
 
 
-async def summary_of(service: Service, session: Session) -> Summary:
-    entries = await service.history.at(session, summary.quoted_steps(session.head))
-    expires_at = await service.catalog.expiry(session)
-    return summary.summarize(session.head, {entry.step: entry for entry in entries}, expires_at)
-
-
-async def list_sessions(service: Service, caller: Caller, query: SessionsQuery) -> SessionList:
-    tenant = caller.identity.tenant
-    page = Page[Listing](caller, query.limit)
-    if query.query:
-        listed, cursor = await service.search.page(
-            tenant, query.query, page.chunk, cursor=query.cursor, status=query.status
-        )
-    else:
-        found = await service.catalog.latest(tenant, page.chunk + 1, before=position(query.cursor), status=query.status)
-        listed = found[: page.chunk]
-        cursor = str(listed[-1].written) if len(found) > page.chunk else None
-    heads = await service.catalog.heads(tenant, [each.id for each in listed])
-    page.fill([summary.listing(head) for head in heads])
-    if len(page.items) < len(heads):
-        cursor = next(str(each.written) for each in listed if each.id == page.items[-1].id)
-    return SessionList(page.items, cursor)
+async def summary_of(service: Service, caller: Caller, session: Session) -> Summary:
+    head, ttl, expires_at = session.head, service.settings.session_ttl, None
+    entries = await service.history.at(session, summary.quoted_steps(head))
+    if ttl and session.expires:
+        expires_at = max(datetime.fromtimestamp(session.expires / 1000, UTC), head.updated_at + timedelta(seconds=ttl))
+    return summary.summarize(caller, head, {entry.step: entry for entry in entries}, session.finding_count, expires_at)
 
 
 TOOLS = (
@@ -161,12 +138,5 @@ TOOLS = (
         handler=summarize,
         read_only=True,
     ),
-    Tool(
-        name="list_thinking_sessions",
-        description="List or search past sessions, latest first.",
-        arguments=SessionsQuery,
-        result=SessionList,
-        handler=list_sessions,
-        read_only=True,
-    ),
+    *listing.TOOLS,
 )

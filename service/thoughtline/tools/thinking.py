@@ -5,19 +5,20 @@ from typing import Annotated
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from thoughtline.caller import Caller
-from thoughtline.decoding import OptionalText
+from thoughtline.decoding import UNLISTED, OptionalText
 from thoughtline.service import Service
-from thoughtline.store.sessions.sessions import Decision, Session
+from thoughtline.store.sessions.session import Session
+from thoughtline.store.sessions.sessions import Decision
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking import rules, summary
 from thoughtline.thinking.address import Address, SessionName
-from thoughtline.thinking.classify import ThoughtType
 from thoughtline.thinking.head import Head, Status
-from thoughtline.thinking.thought import BranchName, Thought, ThoughtResult
+from thoughtline.thinking.thought import BranchName, Entry, Thought, ThoughtResult
 from thoughtline.tools.reading import InSession, no_session, no_such_branch
-from thoughtline.tools.tool import UNLISTED, Tool
+from thoughtline.tools.tool import Tool
 
 _LOST = "No session was found, so this thought starts a new one. Pass this sessionId with each later thought."
 _MOVED = (
@@ -67,14 +68,12 @@ def record(service: Service, caller: Caller, thought: Thought) -> Awaitable[Thou
     fingerprint = _checked_fingerprint(caller, thought)
 
     def decide(session: _Found) -> _Deciding:
-        warning = None
         if session is None:
-            if (thought.thought_number or 0) > 1 or (address and address.kind == "id"):
-                warning = _LOST
-        elif address and address.kind != "id" and rules.is_first_thought(session.head, thought, fingerprint):
-            warning = None if session.head.completed else _MOVED
-            session = None
-        return _add(service, caller, session, thought, fingerprint, warning)
+            is_lost = (thought.thought_number or 0) > 1 or (address and address.kind == "id")
+            return _begin(caller, address, thought, fingerprint, _LOST if is_lost else None)
+        return _continue(
+            service, caller, session, thought, fingerprint, None if address and address.kind == "id" else address
+        )
 
     return service.sessions.change(caller, address, decide)
 
@@ -83,7 +82,7 @@ def start(service: Service, caller: Caller, thought: Thought) -> Awaitable[Thoug
     """Starts a session whatever the thought's number. If the call has a name, the name moves there."""
     fingerprint = _checked_fingerprint(caller, thought)
     name = addresses.name_of(caller, thought.session_id)
-    return service.sessions.change(caller, name, lambda _: _add(service, caller, None, thought, fingerprint))
+    return service.sessions.change(caller, name, lambda _: _begin(caller, name, thought, fingerprint))
 
 
 def append(service: Service, caller: Caller, address: Address, thought: Thought) -> Awaitable[ThoughtResult]:
@@ -93,7 +92,7 @@ def append(service: Service, caller: Caller, address: Address, thought: Thought)
     def decide(session: _Found) -> _Deciding:
         if session is None:
             raise no_session(address)
-        return _add(service, caller, session, thought, fingerprint)
+        return _continue(service, caller, session, thought, fingerprint)
 
     return service.sessions.change(caller, address, decide)
 
@@ -103,32 +102,48 @@ def _checked_fingerprint(caller: Caller, thought: Thought) -> bytes:
     return thought.fingerprint()
 
 
-async def _add(
-    service: Service,
+async def _begin(
     caller: Caller,
-    session: Session | None,
+    address: Address | None,
     thought: Thought,
     fingerprint: bytes,
     warning: str | None = None,
-    kind: ThoughtType | None = None,
 ) -> Decision[ThoughtResult]:
-    head = session.head if session else Head.new(caller.author)
-    if session and (step := rules.retried_step(head, thought, fingerprint)):
-        (entry,) = await service.history.at(session, [step])
+    head = rules.new_head(caller, address)
+    target = rules.choose_branch(head, thought)
+    return _decided(*rules.append(head, thought, fingerprint, target, None, None, caller), warning)
+
+
+async def _continue(
+    service: Service,
+    caller: Caller,
+    session: Session,
+    thought: Thought,
+    fingerprint: bytes,
+    name: Address | None = None,
+) -> Decision[ThoughtResult]:
+    """Adds a thought to a session. With a `name` or connection, one that begins another task starts a new session."""
+    head, warning = session.head, None
+    retried = rules.retried_step(head, thought, fingerprint, is_keyed=caller.receipt is not None)
+    if rules.starts_next_task(head, thought, retried):
+        if name:
+            return await _begin(caller, name, thought, fingerprint, None if head.completed else _MOVED)
+        warning = _REOPENED if head.completed and thought.next_thought_needed is not False else None
+    if retried:
+        (entry,) = await service.history.at(session, [retried])
         return Decision(rules.result(head, entry, [], duplicate=True))
-    if head.completed and not kind and rules.is_first_thought(head, thought, fingerprint):
-        warning = _REOPENED
 
     target = rules.choose_branch(head, thought)
     origin = revised = None
-    if session and thought.branch_from_thought and (branches := rules.origin_candidates(head, thought, target[0])):
+    if thought.branch_from_thought and (branches := rules.origin_candidates(head, thought, target[0])):
         origin = await service.history.refer(session, thought.branch_from_thought, branches)
-    if session and thought.revises_thought is not None:
+    if thought.revises_thought is not None:
         branches = rules.revision_candidates(head, target[0], origin)
         revised = await service.history.refer(session, thought.revises_thought, branches)
-    head, entry, warnings = rules.append(
-        head, thought, fingerprint, target, origin, revised, caller.identity.limits, kind
-    )
+    return _decided(*rules.append(head, thought, fingerprint, target, origin, revised, caller), warning)
+
+
+def _decided(head: Head, entry: Entry, warnings: list[str], warning: str | None) -> Decision[ThoughtResult]:
     return Decision(rules.result(head, entry, [warning, *warnings] if warning else warnings), head, entry)
 
 
@@ -156,23 +171,27 @@ async def complete(service: Service, caller: Caller, arguments: Completion) -> C
             raise no_session(address)
         head, entry = session.head.changed(completed=True), None
         if arguments.final_conclusion:
-            closing = Thought(arguments.final_conclusion, next_thought_needed=False)
-            added = await _add(service, caller, session, closing, closing.fingerprint(), kind="conclusion")
+            closing = Thought(arguments.final_conclusion, next_thought_needed=False, thought_type="conclusion")
+            added = await _continue(service, caller, session, closing, closing.fingerprint())
             head, entry = added.head or head, added.entry
         stored = await service.history.at(session, [step for step in head.conclusions if step <= session.head.steps])
         entries = {each.step: each for each in (*stored, entry) if each}
-        conclusions = summary.highlights(head.conclusions, entries)
+        conclusions = summary.highlights(head.conclusions, entries, "conclusion")
+        if conclusions and not head.conclusion:
+            head = replace(head, conclusion=conclusions[-1].text)
         return Decision(Completed(True, head.id, head.status, head.steps, conclusions), head, entry)
 
     return await service.sessions.change(caller, address, decide)
 
 
 async def reset(service: Service, caller: Caller, arguments: Reset) -> WasReset:
+    name = addresses.name_of(caller, arguments.session_id)
+
     async def decide(_: Session | None) -> Decision[WasReset]:
-        head = Head.new(caller.author)
+        head = rules.new_head(caller, name)
         return Decision(WasReset("Thinking session reset. The earlier one stays readable by its id.", head.id), head)
 
-    return await service.sessions.change(caller, addresses.name_of(caller, arguments.session_id), decide)
+    return await service.sessions.change(caller, name, decide)
 
 
 RECORD = Tool(

@@ -20,10 +20,10 @@ from thoughtline.settings import Settings
 from thoughtline.store.schema import FORMAT
 
 FOLDER = Path(__file__).parent
-_CENTURY = {"THOUGHTLINE_SESSION_TTL": str(100 * 365 * 86_400)}
+_LIMITS = {"THOUGHTLINE_SESSION_TTL": str(100 * 365 * 86_400), "THOUGHTLINE_TENANT_BYTES": str(2**30)}
 SETTINGS = {
-    "plain": _CENTURY,
-    "encrypted": _CENTURY | {"THOUGHTLINE_ENCRYPTION_KEYS": base64.b64encode(bytes(range(32))).decode()},
+    "plain": _LIMITS,
+    "encrypted": _LIMITS | {"THOUGHTLINE_ENCRYPTION_KEYS": base64.b64encode(bytes(range(32))).decode()},
 }
 # For each type, the command that reads a key and the one that writes it. DUMP's bytes would tie it to one engine.
 _COMMANDS = {

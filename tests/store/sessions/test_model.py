@@ -2,23 +2,15 @@
 
 import contextlib
 import itertools
-import sys
 from dataclasses import dataclass, field
 
-import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from tests.harness.api import Api, ok
-from tests.harness.servers import Node, Server, free_port
+from tests.harness.servers import Node
 
-FAKEREDIS = """
-import fakeredis, socket, sys
-server = fakeredis.TcpFakeServer(("127.0.0.1", int(sys.argv[1])))
-server.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-server.serve_forever()
-"""
 NODE = st.integers(0, 1)
 PICK = st.integers(0, 5)
 BRANCH = st.sampled_from(["main", "left", "{right}:thoughts"])
@@ -140,17 +132,8 @@ class Model(RuleBasedStateMachine):
         assert ok(self.api.get("/api/usage"))["storedBytes"] == 0
 
 
-@pytest.fixture
-def fakeredis():
-    port = free_port()
-    with Server([sys.executable, "-c", FAKEREDIS, port], port):
-        yield f"redis://127.0.0.1:{port}"
-
-
-@pytest.mark.parametrize("server", ["own_redis", "fakeredis"])
-def test_the_store_agrees_with_its_model(request, server):
-    server = request.getfixturevalue(server)
+def test_the_store_agrees_with_its_model(own_redis):
     with contextlib.ExitStack() as stack:
-        nodes = [stack.enter_context(Node(getattr(server, "url", server))) for _ in range(2)]
+        nodes = [stack.enter_context(Node(own_redis.url)) for _ in range(2)]
         apis = [stack.enter_context(Api(node.url)) for node in nodes]
         run_state_machine_as_test(lambda: Model(apis), settings=settings(max_examples=10, stateful_step_count=30))

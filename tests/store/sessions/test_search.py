@@ -56,14 +56,16 @@ def test_matches_are_paged_latest_first_and_follow_status_and_deletion(api, mark
     assert search(api, mark, status="completed")[0] == [ids[1]]
 
 
-def test_a_call_reads_a_bounded_amount_and_its_cursor_goes_on_inside_a_session(own_redis):
+def test_a_page_is_empty_only_if_it_says_that_its_time_ran_out(own_redis):
     with Node(own_redis.url) as node, Api(node.url) as api:
         oldest, long = api.start("A needle and a thread"), api.start("A needle")
         for n in range(72):
             api.add(long, f"{n} {'hay ' * 62_000}")
         api.add(long, "A thread")
 
-        assert search(api, "needle thread") == [[], [long, oldest]]
+        page = ok(api.get("/api/sessions", params={"q": "needle thread"}))
+        assert page["sessions"] or page["timedOut"]
+        assert sum(search(api, "needle thread"), []) == [long, oldest]  # noqa: RUF017
 
 
 @pytest.mark.parametrize("query", [{"q": "x", "cursor": "1.2"}, {"q": " ".join(map(str, range(40)))}])

@@ -1,14 +1,26 @@
-"""Deletes a tenant's old sessions, or all that it has."""
+"""Deletes a tenant's old sessions, all that one person wrote, or all that the tenant has."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator
+from typing import NamedTuple
 
-from thoughtline.store import scanning, schema
+from thoughtline.store import damage, scanning, schema
+from thoughtline.store.admin.redaction import Redaction
+from thoughtline.store.idempotency.scripts import discard
 from thoughtline.store.memories.memories import Memories
 from thoughtline.store.registry import ENROLMENT_SECONDS
 from thoughtline.store.sessions.catalog import REMOVE_BATCH, Catalog
+from thoughtline.store.sessions.lists import Lists
 from thoughtline.store.store import Store
+from thoughtline.store.tenant import tenant_of
+
+
+class PersonErased(NamedTuple):
+    sessions: int
+    thoughts: int
+    """Those in sessions that others wrote to as well. Their steps remain, without their text."""
+    memories: int
 
 
 class Erasure:
@@ -19,12 +31,14 @@ class Erasure:
 
     async def idle(self, tenant: str, seconds: float) -> AsyncIterator[list[str]]:
         """The ids of the sessions that have not been written to for so long, in batches that can be removed."""
-        tenant_keys, until = schema.of(tenant), (time.time() - seconds) * 1e6
-        for key in (tenant_keys.active, tenant_keys.completed):
-            async for page in scanning.pairs(self._store, "ZSCAN", key):
-                ids = [id.decode() for id, written in page.items() if not seconds or float(written) <= until]
-                for first in range(0, len(ids), REMOVE_BATCH):
-                    yield ids[first : first + REMOVE_BATCH]
+        keys, until = schema.of(tenant), (time.time() - seconds) * 1e6
+        listed = [each.id for each in await self._catalog.walk(tenant) if not seconds or each.written <= until]
+        for first in range(0, len(listed), REMOVE_BATCH):
+            ids = listed[first : first + REMOVE_BATCH]
+            # An imported session is listed at the time of its last thought, but has been idle only since it came.
+            reads = [("HGET", keys.session(id), "written") for id in ids]
+            times = await self._store.redis.pipeline(keys.state, reads, skip_damaged=True)
+            yield [id for id, written in zip(ids, times, strict=True) if not seconds or int(written or 0) <= until]
 
     async def prune(self, tenant: str, seconds: float) -> AsyncIterator[int]:
         """Deletes those sessions, and yields how many went with each batch."""
@@ -41,6 +55,32 @@ class Erasure:
         await asyncio.sleep(ENROLMENT_SECONDS)
         async for removed in self._empty(tenant):
             yield removed
+
+    async def erase_person(self, tenant: str, person: str) -> PersonErased:
+        """Deletes the sessions and memories that are a person's own, and blanks their thoughts in all the others."""
+        names, redaction = Lists(self._store, tenant), Redaction(self._store, tenant, person)
+        own = self._store.vault.person(tenant, person)
+        lists = (own, names.author(person), names.guest(person))
+        ids = list({each.id: None for name in lists for each in await self._catalog.walk(tenant, name)})
+        sessions = thoughts = 0
+        for first in range(0, len(ids), REMOVE_BATCH):
+            doomed: set[str] = set()  # A damaged session cannot be redacted, so it goes too.
+            for session in await self._catalog.read(tenant, ids[first : first + REMOVE_BATCH], doomed):
+                with damage.skipped(session.head.id, doomed):
+                    if await redaction.is_all_theirs(session):
+                        doomed.add(session.head.id)
+                    else:
+                        thoughts += await redaction.redact(session)
+            sessions += await self._catalog.remove(tenant, sorted(doomed))
+        await self._discard_answers(tenant, own)
+        return PersonErased(sessions, thoughts, await self._memories.erase_person(tenant, person))
+
+    async def _discard_answers(self, tenant: str, person: str) -> None:
+        redis, keys = self._store.redis, schema.of(tenant)
+        async for page in scanning.pairs(self._store, "ZSCAN", keys.answers):
+            people = await redis.pipeline(keys.state, [("HGET", key, "person") for key in page]) if page else []
+            if theirs := [key.decode() for key, whose in zip(page, people, strict=True) if whose == person.encode()]:
+                await discard(redis, tenant=tenant_of(self._store, tenant), receipts=theirs)
 
     async def _empty(self, tenant: str) -> AsyncIterator[int]:
         async for removed in self.prune(tenant, 0):

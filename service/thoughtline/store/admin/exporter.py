@@ -10,9 +10,10 @@ from thoughtline.archive.records import Dropped, Record, SessionRecord, ThoughtR
 from thoughtline.errors import Code, Failure
 from thoughtline.store import damage, schema
 from thoughtline.store.sessions import codec
+from thoughtline.store.sessions.catalog import Catalog
+from thoughtline.store.sessions.costs import ENTRY_BYTES
 from thoughtline.store.sessions.history import History
-from thoughtline.store.sessions.sessions import Session
-from thoughtline.store.sessions.writer import ENTRY_BYTES
+from thoughtline.store.sessions.session import Session
 from thoughtline.store.store import Store
 from thoughtline.thinking.head import Head
 from thoughtline.thinking.thought import Entry
@@ -23,9 +24,10 @@ SMALL_CHARACTERS = 2**14
 
 
 class Exporter:
-    def __init__(self, store: Store, history: History, tenant: str) -> None:
+    def __init__(self, store: Store, catalog: Catalog, history: History, tenant: str) -> None:
         self._redis, self._vault = store.redis, store.vault
-        self._history = history
+        self._catalog, self._history = catalog, history
+        self._tenant = tenant
         self._keys = schema.of(tenant)
         self.damaged: set[str] = set()
         """The sessions that had to be left out."""
@@ -36,12 +38,12 @@ class Exporter:
         sessions = await self._load(ids)
         small = [each.head for each in sessions if _is_small(each.head)]
         reads = [("XRANGE", self._keys.thoughts(head.id), 1, head.steps) for head in small]
-        replies = await self._redis.pipeline(self._keys.state, reads) if reads else []
+        replies = await self._redis.pipeline(self._keys.state, reads, skip_damaged=True) if reads else []
         fetched = {head.id: rows for head, rows in zip(small, replies, strict=True)}
         for session in sessions:
             yield [SessionRecord.of(session.head, session.name)]
             with self._if_readable(session.head.id):
-                async for entries in self._entries(session, fetched.get(session.head.id, [])):
+                async for entries in self._entries(session, fetched.get(session.head.id) or []):
                     yield [ThoughtRecord(*astuple(entry)) for entry in entries]
                 self.exported += 1
                 continue
@@ -49,21 +51,18 @@ class Exporter:
 
     async def _load(self, ids: Sequence[str]) -> list[Session]:
         """A session's `name` is "" here if the name has moved on to another."""
-        reads = [("HMGET", self._keys.session(id), "head", "name") for id in ids]
-        replies = await self._redis.pipeline(self._keys.state, reads)
-        holders = await self._redis.call("HMGET", self._keys.names, *(name or "" for _, name in replies))
-        sessions = []
-        for id, (sealed, name), holder in zip(ids, replies, holders, strict=True):
-            if sealed:
-                with self._if_readable(id):
-                    head = codec.open_head(self._vault, sealed, self._keys.session(id))
-                    sessions.append(Session(self._keys, head, "", name.decode() if holder == id.encode() else ""))
+        sessions = await self._catalog.read(self._tenant, ids, self.damaged)
+        holders = await self._redis.call("HMGET", self._keys.names, "", *(session.name for session in sessions))
+        for session, holder in zip(sessions, holders[1:], strict=True):
+            if holder != session.head.id.encode():
+                session.name = ""
         return sessions
 
     async def _entries(self, session: Session, rows: list[Any]) -> AsyncIterator[list[Entry]]:
         if len(rows) == session.head.steps:
             key = self._keys.thoughts(session.head.id)
-            yield [codec.open_entry(self._vault, fields[-1], key) for _, fields in rows]
+            entries = [codec.open_entry(self._vault, fields[-1], key) for _, fields in rows]
+            yield [codec.with_review(entry, session.reviewed) for entry in entries]
         else:
             async for entries in self._history.entries(session):
                 yield entries

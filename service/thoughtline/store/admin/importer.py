@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -16,11 +17,13 @@ from thoughtline.store.admin import scripts
 from thoughtline.store.feed import events
 from thoughtline.store.memories.memories import Memories
 from thoughtline.store.registry import Registry
-from thoughtline.store.sessions import codec
-from thoughtline.store.sessions.scripts import Tenant
-from thoughtline.store.sessions.sessions import over_quota
-from thoughtline.store.sessions.writer import ENTRY_BYTES, SESSION_BYTES
+from thoughtline.store.sessions import codec, costs
+from thoughtline.store.sessions.costs import ENTRY_BYTES, SESSION_BYTES
+from thoughtline.store.sessions.lists import Lists
+from thoughtline.store.sessions.sessions import name_digest
 from thoughtline.store.store import Store
+from thoughtline.store.tenant import tenant_of
+from thoughtline.thinking.address import Address
 
 BATCH_BYTES = 2**19
 STEP_WEIGHT = 1000
@@ -65,6 +68,7 @@ class Importer:
         """The session that Redis holds some parts of."""
         self._remembered: list[MemoryRecord] = []
         self._weight = 0
+        self._times: set[int] = set()
         self.report = Report()
 
     async def restore(self, items: Iterable[Item]) -> None:
@@ -132,13 +136,12 @@ class Importer:
                 *self._keys.staging(part.id, self._run), part.id, part.before, part.cost, len(part.steps)
             )
             if part.whole:
-                head, row.name = part.whole
-                row.head, row.status = codec.seal_head(store.vault, head, row.session), head.status
+                self._finish(row, part.whole)
             sent.append(row)
         outcomes = await scripts.restore(
             store.redis,
-            tenant=Tenant.of(store, self._identity.tenant),
-            ttl_ms=store.settings.session_ttl * 1000,
+            tenant=tenant_of(store, self._identity.tenant),
+            expires=str(self._registry.deadline()),
             quota=self._identity.limits.tenant_bytes,
             version=events.new_version(),
             parts=sent,
@@ -146,6 +149,20 @@ class Importer:
         )
         for part, outcome in zip(parts, outcomes, strict=False):
             self._record(part, outcome)
+
+    def _finish(self, row: scripts.Part, whole: Whole) -> None:
+        vault, tenant, head = self._store.vault, self._identity.tenant, whole.head
+        filing, written = head.filing, max(1, round(head.updated_at.timestamp() * 1e6))
+        while written in self._times:  # A list's cursor is such a time, so no two sessions may have the same.
+            written += secrets.randbelow(len(self._times)) + 1
+        self._times.add(written)
+        row.head, row.written = codec.seal_head(vault, head, row.session), str(written)
+        row.lists, row.owner = Lists(self._store, tenant).of(head), vault.person(tenant, filing.owner)
+        row.cost += costs.of_filing(filing)
+        # Each store has its own digests, so a name is digested anew wherever its text is known.
+        row.name = whole.name_digest
+        if row.name and filing.name:
+            row.name = name_digest(vault, tenant, filing.owner, Address("name", filing.name))
 
     def _record(self, part: _Part, outcome: scripts.Restored) -> None:
         match outcome:
@@ -158,7 +175,7 @@ class Importer:
                 self.report.present += 1
                 self.report.different += (stored.steps, stored.updated_at) != (head.steps, head.updated_at)
             case ("quota", _):
-                raise over_quota(self._identity)
+                raise self._identity.limits.over_quota()
             case ("lost", _):
                 raise Failure(Code.CONFLICT, f"The session {part.id} was removed on its way in. Import the file again.")
 

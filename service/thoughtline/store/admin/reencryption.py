@@ -1,22 +1,23 @@
 """Puts what a live store holds under the first encryption key. Each step is whole, so it can stop anywhere."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator
-from typing import Any
+from functools import partial
 
 from thoughtline.store import damage, scanning, schema
+from thoughtline.store.access.audit_trail import AuditTrail
 from thoughtline.store.access.tenants import Tenants
 from thoughtline.store.admin import scripts
-from thoughtline.store.damage import damaged
+from thoughtline.store.admin.rewriting import chunk_of, rewrite
 from thoughtline.store.memories.memories import Memories
 from thoughtline.store.redis.client import Argument
-from thoughtline.store.schema import API_KEYS, TenantKeys
-from thoughtline.store.sessions import codec, walk
+from thoughtline.store.schema import API_KEYS
+from thoughtline.store.sessions import attachments
+from thoughtline.store.sessions.catalog import Catalog
+from thoughtline.store.sessions.session import Session
 from thoughtline.store.store import Store
 
 AT_ONCE = 8
-CHUNK, CHUNK_CHARACTERS = 250, 2**18
 
 
 class Reencryption:
@@ -24,17 +25,17 @@ class Reencryption:
         self._store = store
         self._redis, self._vault = store.redis, store.vault
         self._memories = memories
-        self._run = os.urandom(8).hex()
+        self._catalog = Catalog(store)
         self.damaged: set[str] = set()
         """The sessions that could not be opened."""
 
     async def sweep(self) -> AsyncIterator[int]:
         """One pass over the store. As it goes, it yields counts of the values that it found under another key."""
         for tenant in await Tenants(self._store).names():
-            ids = await walk.session_ids(self._store, tenant)
+            ids = [each.id for each in await self._catalog.walk(tenant)]
             for first in range(0, len(ids), AT_ONCE):
-                jobs = [self._session(schema.of(tenant), id) for id in ids[first : first + AT_ONCE]]
-                yield sum(await asyncio.gather(*jobs))
+                sessions = await self._catalog.read(tenant, ids[first : first + AT_ONCE], self.damaged)
+                yield sum(await asyncio.gather(*(self._session(tenant, session) for session in sessions)))
             yield await self._memories.reseal(tenant)
         for server in self._redis.topology.primaries():
             async for keys in scanning.keys(self._store, server, schema.ALL_RECEIPTS):
@@ -44,6 +45,7 @@ class Reencryption:
         async for records in scanning.pairs(self._store, "HSCAN", API_KEYS):
             for id, record in records.items():
                 yield await self._field(API_KEYS, id, record)
+        yield await AuditTrail(self._store).reseal()
 
     async def finish(self) -> None:
         """The store's secret goes last: until then, a node that has dropped the old key too soon will not start."""
@@ -55,49 +57,18 @@ class Reencryption:
         await scripts.replace_field(self._redis, hash=key, field=field, old=sealed, new=self._resealed(sealed, key))
         return 1
 
-    async def _session(self, tenant_keys: TenantKeys, id: str) -> int:
-        key, thoughts = tenant_keys.session(id), tenant_keys.thoughts(id)
-        with damage.skipped(id, self.damaged):
-            sealed = await self._redis.call("HGET", key, "head")
-            if sealed is None:
-                return 0
-            head = codec.open_head(self._vault, sealed, key)
-            chunk = max(1, min(CHUNK, CHUNK_CHARACTERS // (head.longest + 1)))
-            stale = 0
-            for first in range(1, head.steps + 1, chunk):
-                rows = await self._redis.call("XRANGE", thoughts, first, first + chunk - 1)
-                stale += sum(not self._vault.is_current(fields[-1]) for _, fields in rows)
+    async def _session(self, tenant: str, session: Session) -> int:
+        stale, chunk, fields = 0, chunk_of(session), ("head", *attachments.FIELDS)
+        with damage.skipped(session.head.id, self.damaged):
+            for first in range(1, session.head.steps + 1, chunk):
+                rows = await self._redis.call("XRANGE", session.stream, first, first + chunk - 1)
+                stale += sum(not self._vault.is_current(row[-1]) for _, row in rows)
             if stale:
-                await self._rebuild(tenant_keys, id, chunk)
-            return stale + await self._field(key, "head", sealed)
-        await self._redis.call("UNLINK", tenant_keys.staging(id, self._run)[-1])
+                await rewrite(self._store, tenant, session, partial(self._resealed, key=session.stream))
+            for field, sealed in zip(fields, await self._redis.call("HMGET", session.hash, *fields), strict=True):
+                stale += await self._field(session.hash, field, sealed)
+            return stale
         return 0
-
-    async def _rebuild(self, tenant_keys: TenantKeys, id: str, chunk: int) -> None:
-        """A stream's entries cannot be changed, so a new one is built beside it."""
-        session, thoughts, _, staged = tenant_keys.staging(id, self._run)
-        done = grown = 0
-        outcome = "staged"
-        while outcome in ("staged", "behind"):
-            rows: list[Any] = await self._redis.call("XRANGE", thoughts, done + 1, "+", "COUNT", chunk)
-            if rows and rows[-1][0] != b"%d-0" % (done + len(rows)):
-                raise damaged(thoughts)
-            steps = []
-            for _, (_, version, _, sealed) in rows:
-                steps.append(scripts.Row(version, self._resealed(sealed, thoughts)))
-                grown += len(steps[-1].entry) - len(sealed)
-            outcome = await scripts.reseal(
-                self._redis,
-                state=tenant_keys.state,
-                session=session,
-                thoughts=thoughts,
-                staged=staged,
-                before=done,
-                last=len(rows) < chunk,
-                grown=grown,
-                rows=steps,
-            )
-            done += len(rows)
 
     def _resealed(self, sealed: bytes, key: str) -> bytes:
         return self._vault.seal(self._vault.open(sealed, key), key)

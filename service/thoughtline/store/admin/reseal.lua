@@ -1,5 +1,5 @@
--- Stages some of a session's thoughts, sealed anew. With `last`, then puts the staged stream instead of the old.
--- The session's version stays, since its meaning does. Returns 'staged', 'swapped', 'behind' or 'lost'.
+-- Stages some of a session's thoughts, rewritten. With `last`, then puts the staged stream instead of the old.
+-- Returns 'staged', 'swapped', 'behind' or 'lost'.
 local MOST_BEHIND = 16
 
 if redis.call('XLEN', staged) < before then
@@ -30,5 +30,6 @@ for index, late in ipairs(redis.call('XRANGE', thoughts, step + 1, '+')) do
 end
 put_in_place(staged, thoughts)
 redis.call('HINCRBY', session, 'bytes', grown)
-redis.call('HINCRBY', state, 'bytes', grown)
+charge(redis.call('HGET', session, 'owner'), grown)
+finish()
 return 'swapped'

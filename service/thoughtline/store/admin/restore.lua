@@ -1,56 +1,58 @@
 -- Stages parts of imported sessions. A part with a head is its session's last, and makes the session appear whole.
 -- Returns an outcome for each part, up to the first that fails.
+
 -- `done` counts the steps of the parts before this one.
 local function restore(part, done)
-  local session, thoughts, staged_session, staged_thoughts = part.session, part.thoughts, part.staged_session, part.staged_thoughts
-  local id, head, status, name, cost, before = part.id, part.head, part.status, part.name, part.cost, part.before
-  local found = redis.call('HMGET', session, 'version', 'head')
+  local id, hash, stream = part.id, part.staged_session, part.staged_thoughts
+  local found = redis.call('HMGET', part.session, 'version', 'head')
   if found[1] then
-    redis.call('UNLINK', staged_session, staged_thoughts)
+    redis.call('UNLINK', hash, stream)
     return found[1] == version and {'added'} or {'there', found[2] or ''}
   end
-  if (tonumber(redis.call('HGET', state, 'bytes')) or 0) + cost > quota then
+  if stored + part.cost > quota then
     return {'quota'}
   end
-  if redis.call('XLEN', staged_thoughts) < before then
+  if part.before > 0 and (redis.call('XLEN', stream) < part.before or redis.call('EXISTS', hash) == 0) then
     return {'lost'}
   end
+  redis.call('HSET', hash, 'bytes', whole(part.cost))
   for index = 1, part.steps do
-    local step = steps[done + index]
-    local entry, by_number, by_position = step.entry, step.by_number, step.by_position
-    stage(staged_thoughts, before + index, version, entry)
-    if by_number ~= '' then
-      redis.call('HSET', staged_session, by_number, before + index, by_position, before + index)
+    local step, number = steps[done + index], part.before + index
+    stage(stream, number, version, step.entry)
+    if step.by_number ~= '' then
+      redis.call('HSET', hash, step.by_number, number, step.by_position, number)
     end
   end
-  if head == '' then
-    redis.call('EXPIRE', staged_session, STAGED_SECONDS)
-    redis.call('EXPIRE', staged_thoughts, STAGED_SECONDS)
+  if part.head == '' then
+    redis.call('EXPIRE', hash, STAGED_SECONDS)
+    redis.call('EXPIRE', stream, STAGED_SECONDS)
     return {'staged'}
   end
 
-  redis.call('HSET', staged_session, 'version', version, 'head', head, 'bytes', cost)
-  if name ~= '' and redis.call('HSETNX', names, name, id) == 1 then
-    redis.call('HSET', staged_session, 'name', name)
+  -- Its idle time starts afresh, while its lists have it at the time of its last thought.
+  redis.call('HSET', hash, 'version', version, 'head', part.head, 'owner', part.owner,
+             'audience', string.match(part.lists, '%S+'), 'written', whole(now_us), 'expires', expires)
+  if part.name ~= '' and redis.call('HSETNX', prefix .. 'names', part.name, id) == 1 then
+    redis.call('HSET', hash, 'name', part.name)
   end
-  put_in_place(staged_session, session)
-  put_in_place(staged_thoughts, thoughts)
-  now_us = now_us + 1 -- So that the list keeps the order of the file.
-  redis.call('ZADD', status == 'completed' and completed or active, now_us, id)
-  if ttl_ms > 0 then
-    redis.call('ZADD', deadlines, string.format('%d', now_ms + ttl_ms), id)
+  put_in_place(hash, part.session)
+  put_in_place(stream, part.thoughts)
+  relist(id, part.lists)
+  note_written(part.written, id)
+  if expires ~= '0' then
+    redis.call('ZADD', prefix .. 'deadlines', expires, id)
   end
-  redis.call('HINCRBY', state, 'bytes', string.format('%d', cost))
+  charge(part.owner, part.cost)
   return {'added'}
 end
 
 local outcomes, done = {}, 0
-for _, part in ipairs(parts) do
-  local outcome = restore(part, done)
-  outcomes[#outcomes + 1] = outcome
-  if outcome[1] == 'quota' or outcome[1] == 'lost' then
+for index, part in ipairs(parts) do
+  outcomes[index] = restore(part, done)
+  if outcomes[index][1] == 'quota' or outcomes[index][1] == 'lost' then
     break
   end
   done = done + part.steps
 end
+finish()
 return outcomes

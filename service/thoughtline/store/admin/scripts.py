@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from thoughtline.store.redis.client import Argument, RedisClient
 from thoughtline.store.redis.scripts import Key, script
-from thoughtline.store.sessions.scripts import Tenant
+from thoughtline.store.tenant import Tenant
 
 
 class Part(Struct):
@@ -26,8 +26,11 @@ class Part(Struct):
     """How many of the call's steps are this part's."""
     head: bytes = b""
     """Only a session's last part has this and the fields below."""
-    status: str = ""
     name: str = ""
+    lists: str = ""
+    owner: str = ""
+    written: str = ""
+    """Its place in its lists (µs)."""
 
 
 class Step(Struct):
@@ -49,12 +52,12 @@ class Row(Struct):
     entry: bytes
 
 
-@script("../sessions/tenant.lua", "stage.lua", "restore.lua", durable=True)
+@script("../tenant.lua", "../sessions/lists.lua", "stage.lua", "restore.lua", durable=True)
 async def restore(
     redis: RedisClient,
     *,
     tenant: Tenant,
-    ttl_ms: int,
+    expires: str,
     quota: int,
     version: str,
     parts: Sequence[Part],
@@ -62,11 +65,11 @@ async def restore(
 ) -> list[Restored]: ...
 
 
-@script("stage.lua", "reseal.lua", durable=True)
+@script("../tenant.lua", "stage.lua", "reseal.lua", durable=True)
 async def reseal(
     redis: RedisClient,
     *,
-    state: Key,
+    tenant: Tenant,
     session: Key,
     thoughts: Key,
     staged: Key,
@@ -79,3 +82,18 @@ async def reseal(
 
 @script("replace.lua", durable=True)
 async def replace_field(redis: RedisClient, *, hash: Key, field: Argument, old: bytes, new: bytes) -> bool: ...
+
+
+@script("../tenant.lua", "../sessions/lists.lua", "redact.lua", durable=True)
+async def redact(
+    redis: RedisClient,
+    *,
+    tenant: Tenant,
+    session: Key,
+    id: str,
+    expected: str,
+    version: str,
+    head: bytes,
+    lists: str,
+    attachments: Sequence[str],
+) -> bool: ...

@@ -3,8 +3,10 @@
 from thoughtline.store import damage, schema
 from thoughtline.store.feed import events
 from thoughtline.store.feed.events import START, Event, EventId
+from thoughtline.store.redis.client import Command
 from thoughtline.store.sessions import codec
 from thoughtline.store.sessions.catalog import Catalog
+from thoughtline.store.sessions.lists import SHARED, is_seen_by
 from thoughtline.store.store import Store
 from thoughtline.thinking.thought import Entry
 
@@ -13,17 +15,17 @@ RECORDS_A_READ = 64
 
 class Backlog:
     def __init__(self, store: Store, catalog: Catalog) -> None:
-        self._store = store
+        self.store = store
         self._catalog = catalog
 
     async def tip(self, tenant: str) -> EventId:
         """The id of the latest event."""
-        return _parse_tip(await self._store.redis.call("HGET", schema.of(tenant).state, "tip"))
+        return _parse_tip(await self.store.redis.call("HGET", schema.of(tenant).state, "tip"))
 
     async def after(self, tenant: str, cursor: EventId) -> list[Event] | None:
         """Some of the events that follow `cursor`, or `None` if the feed cannot go on from there."""
         tenant_keys = schema.of(tenant)
-        tip, rows = await self._store.redis.pipeline(
+        tip, rows = await self.store.redis.pipeline(
             tenant_keys.feed,
             [
                 ("HGET", tenant_keys.state, "tip"),
@@ -45,27 +47,29 @@ class Backlog:
     async def name_branches(self, tenant: str, found: list[Event]) -> None:
         unnamed = [event for event in found if event.branch is None]
         if unnamed:
-            heads = await self._catalog.heads(tenant, list({event.session_id for event in unnamed}))
-            branches = {head.id: head.branches for head in heads}
+            sessions = await self._catalog.read(tenant, list({event.session_id for event in unnamed}))
+            branches = {session.head.id: session.head.branches for session in sessions}
             for event in unnamed:
                 if event.branch_index < len(known := branches.get(event.session_id, ())):
                     event.branch = known[event.branch_index].name
 
-    async def entries(self, tenant: str, found: list[Event]) -> list[Entry | None]:
-        """The thought of each event, or `None` where it has none, or that has been deleted or damaged."""
-        tenant_keys = schema.of(tenant)
-        keys = [tenant_keys.thoughts(event.session_id) for event in found]
-        commands = [("XRANGE", key, event.step, event.step) for key, event in zip(keys, found, strict=True)]
-        replies = await self._store.redis.pipeline(tenant_keys.feed, commands, skip_damaged=True)
-        return [
-            self._open(rows[0][1][-1], key) if rows and event.kind == "thoughtProcessed" else None
-            for event, key, rows in zip(found, keys, replies, strict=True)
-        ]
-
-    def _open(self, sealed: bytes, key: str) -> Entry | None:
-        with damage.skipped(key):
-            return codec.open_entry(self._store.vault, sealed, key)
-        return None
+    async def entries(self, tenant: str, found: list[Event], viewer: str) -> list[Entry | None]:
+        """The thought of each event; `None` where it has none, or that is deleted, damaged or no longer shared."""
+        keys, vault = schema.of(tenant), self.store.vault
+        wanted = [event for event in found if event.kind in ("thoughtProcessed", "findingsAdded")]
+        commands: list[Command] = []
+        for event in wanted:
+            commands.append(("XRANGE", keys.thoughts(event.session_id), event.step, event.step))
+            commands.append(("HMGET", keys.session(event.session_id), "audience", "review"))
+        replies = await self.store.redis.pipeline(keys.feed, commands, skip_damaged=True) if wanted else []
+        entries = {}
+        for event, rows, fields in zip(wanted, replies[::2], replies[1::2], strict=True):
+            if rows and fields and is_seen_by(viewer, fields[0].decode() if fields[0] else SHARED):
+                with damage.skipped(event.session_id):
+                    entry = codec.open_entry(vault, rows[0][1][-1], keys.thoughts(event.session_id))
+                    reviewed = codec.open_review(vault, fields[1], keys.session(event.session_id))
+                    entries[event.id] = codec.with_review(entry, reviewed)
+        return [entries.get(event.id) for event in found]
 
 
 def follow(record: bytes, cursor: EventId) -> list[Event] | None:

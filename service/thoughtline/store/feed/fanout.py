@@ -8,27 +8,25 @@ subscriber costs no memory, and none ever has a silent gap.
 import asyncio
 import contextlib
 import logging
-import time
-from collections.abc import AsyncIterator, Callable, Hashable
+from collections.abc import AsyncIterator, Callable, Iterable
 from functools import partial
-from typing import Any, TypeVar
 
+from thoughtline.caller import Identity
 from thoughtline.errors import Failure
 from thoughtline.singleflight import SingleFlight
 from thoughtline.store import schema
 from thoughtline.store.feed.backlog import Backlog, follow
+from thoughtline.store.feed.delivery import MAX_EVENTS, Delivery, View
 from thoughtline.store.feed.events import Event, EventId
 from thoughtline.store.redis.pubsub import PubSub
-from thoughtline.thinking.thought import Entry
-
-T = TypeVar("T")
+from thoughtline.store.sessions import lists
 
 WINDOW = 4096
-MAX_DELIVERY = 1024
-MAX_DELIVERY_WITH_TEXT = 16
 MAX_UNREAD_RECORDS = 1024
 CHECK_SECONDS = 2.0
-"""How often the tip is compared with Redis's, since the last message can be lost with none after it to show that."""
+MAX_CHECK_SECONDS = 900.0
+"""The tip is compared with Redis's now and then, since the last message can be lost with none after it to show that.
+The time between two checks backs off from the first figure to the second while nothing happens."""
 HEARTBEAT_SECONDS = 15.0
 REST_SECONDS_A_SUBSCRIBER = 30e-6
 MAX_REST_SECONDS = 0.1
@@ -37,40 +35,17 @@ MAX_REST_SECONDS = 0.1
 log = logging.getLogger(__name__)
 
 
-class Delivery:
-    """What a subscriber gets at once. Subscribers at the same cursor share it, and so render it only once."""
-
-    __slots__ = ("_rendered", "cursor", "entries", "events", "reset")
-
-    def __init__(self, events: list[Event], cursor: EventId, *, reset: bool = False) -> None:
-        self.events = events
-        """Empty for a heartbeat."""
-        self.cursor = cursor
-        """Where to resume after this."""
-        self.reset = reset
-        """Events were missed, so the subscriber must read again."""
-        self.entries: list[Entry | None] = []
-        """For a subscription with text, the thought of each event."""
-        self._rendered: dict[Hashable, Any] = {}
-
-    def rendered(self, render: Callable[["Delivery"], T]) -> T:
-        if render not in self._rendered:
-            self._rendered[render] = render(self)
-        return self._rendered[render]  # type: ignore[no-any-return]
-
-
 class Subscription:
-    __slots__ = ("_channel", "_topic", "_with_text", "beat_at", "cursor", "shortcut", "woken")
+    __slots__ = ("_beats", "_channel", "cursor", "shortcut", "view", "woken")
 
-    def __init__(self, channel: "_Channel", cursor: EventId, topic: str | None, with_text: bool) -> None:
+    def __init__(self, channel: "_Channel", cursor: EventId, view: View) -> None:
         self.cursor = cursor
+        self.view = view
         self.shortcut: Callable[[Delivery], bool] | None = None
         """Offered new events while the subscriber waits for them. If it takes them, the subscriber is not woken."""
         self.woken: asyncio.Future[EventId] | None = None
-        self.beat_at = time.monotonic() + HEARTBEAT_SECONDS
+        self._beats = channel.beats
         self._channel = channel
-        self._topic = topic
-        self._with_text = with_text
 
     def __aiter__(self) -> "Subscription":
         return self
@@ -80,16 +55,16 @@ class Subscription:
         channel = self._channel
         while True:
             if self.cursor == channel.tip:
-                self.cursor = await channel.sleep(self, self._topic)
+                self.cursor = await channel.sleep(self)
             if self.cursor != channel.tip:
-                delivery = channel.recent(self.cursor, self._topic, self._with_text) or await self._from_backlog()
+                delivery = channel.recent(self.cursor, self.view) or await self._from_backlog()
                 self.cursor = delivery.cursor
-                if delivery.events and self._with_text and not delivery.entries:
-                    await channel.load_entries(delivery)
+                if delivery.events and self.view.with_text and not delivery.entries:
+                    await channel.load_entries((delivery, self.view.viewer))
                 if delivery.events or delivery.reset:
                     return delivery
-            if (now := time.monotonic()) >= self.beat_at:
-                self.beat_at = now + HEARTBEAT_SECONDS
+            if self._beats < channel.beats:
+                self._beats = channel.beats
                 return Delivery([], self.cursor)
 
     async def _from_backlog(self) -> Delivery:
@@ -100,7 +75,7 @@ class Subscription:
         if not found:
             # At Redis's tip, which this worker has not heard of yet.
             await channel.catch_up()
-        return _deliver(found, self.cursor, self._topic, self._with_text)
+        return self.view.delivery(found, self.cursor)
 
 
 class _Channel:
@@ -111,14 +86,17 @@ class _Channel:
         self.backlog = backlog
         self.tip = tip
         self.subscribers = 0
+        self.beats = 0
         self._before = tip
         self._window: list[Event] = []
-        self._deliveries: dict[tuple[EventId, str | None, bool], Delivery] = {}
+        self._deliveries: dict[tuple[EventId, View], Delivery] = {}
         self.backlog_after = SingleFlight(partial(backlog.after, tenant)).run
         """The subscribers of a node that has stopped all come back with the same few ids, so they share a read."""
         self.load_entries = SingleFlight(self._load_entries).run
         self._reached = 0
-        self._sleepers: dict[str | None, set[Subscription]] = {}
+        self._sleepers: dict[str | None, dict[str, set[Subscription]]] = {}
+        """By topic, and then by viewer."""
+        self._check_seconds = CHECK_SECONDS
         self._unread: list[bytes] = []
         self._doubt: asyncio.Event | None = None
         self._has_news = asyncio.Event()
@@ -137,35 +115,41 @@ class _Channel:
         assert self._doubt
         await self._doubt.wait()
 
-    def sleep(self, subscription: Subscription, topic: str | None) -> asyncio.Future[EventId]:
-        """Waits for an event on `topic` or a heartbeat, and gives the id up to which there was no such event."""
+    def sleep(self, subscription: Subscription) -> asyncio.Future[EventId]:
+        """Waits for an event in the subscriber's view or a heartbeat, and gives the id up to which there was none."""
         subscription.woken = self._loop.create_future()
-        self._sleepers.setdefault(topic, set()).add(subscription)
+        viewer, topic, _ = subscription.view
+        self._sleepers.setdefault(topic, {}).setdefault(viewer, set()).add(subscription)
         return subscription.woken
 
-    def forget(self, subscription: Subscription, topic: str | None) -> None:
-        if sleepers := self._sleepers.get(topic):
+    def forget(self, subscription: Subscription) -> None:
+        viewer, topic, _ = subscription.view
+        by_viewer = self._sleepers.get(topic, {})
+        if sleepers := by_viewer.get(viewer):
             sleepers.discard(subscription)
             if not sleepers:
+                del by_viewer[viewer]
+            if not by_viewer:
                 del self._sleepers[topic]
 
-    def recent(self, cursor: EventId, topic: str | None, with_text: bool) -> Delivery | None:
-        delivery = self._deliveries.get((cursor, topic, with_text))
+    def recent(self, cursor: EventId, view: View) -> Delivery | None:
+        delivery = self._deliveries.get((cursor, view))
         if delivery is None:
             known = cursor.position - self._before.position
             if not 0 <= known < len(self._window) or cursor != (self._window[known - 1].id if known else self._before):
                 return None
-            delivery = _deliver(self._window[known : known + MAX_DELIVERY], cursor, topic, with_text)
             if len(self._deliveries) >= 64:
                 self._deliveries.clear()
-            self._deliveries[cursor, topic, with_text] = delivery
+            delivery = self._deliveries[cursor, view] = view.delivery(self._window[known : known + MAX_EVENTS], cursor)
         return delivery
 
-    async def _load_entries(self, delivery: Delivery) -> None:
-        delivery.entries = await self.backlog.entries(self.tenant, delivery.events)
+    async def _load_entries(self, wanted: tuple[Delivery, str]) -> None:
+        delivery, viewer = wanted
+        delivery.entries = await self.backlog.entries(self.tenant, delivery.events, viewer)
 
     async def _keep_up(self) -> None:
-        self._tick()
+        self._beat_timer = self._loop.call_later(HEARTBEAT_SECONDS, self._beat)
+        self._check_timer = self._loop.call_later(CHECK_SECONDS, self._check)
         try:
             while True:
                 await self._has_news.wait()
@@ -176,6 +160,7 @@ class _Channel:
                     if not await self._take(records) or doubt:
                         await self._read_backlog()
                 except Failure:
+                    self._check_soon()
                     await asyncio.sleep(CHECK_SECONDS / 4)  # Subscribers stay connected, and a later check catches up.
                 except Exception:
                     log.exception("The feed could not catch up")
@@ -186,15 +171,25 @@ class _Channel:
                 if rest > 0.001:
                     await asyncio.sleep(rest)
         finally:
-            self._timer.cancel()
+            self._beat_timer.cancel()
+            self._check_timer.cancel()
 
-    def _tick(self) -> None:
-        self._timer = self._loop.call_later(CHECK_SECONDS, self._tick)
-        self.hear(None)
+    def _beat(self) -> None:
+        self._beat_timer = self._loop.call_later(HEARTBEAT_SECONDS, self._beat)
+        self.beats += 1
         self._deliveries.clear()
-        now = time.monotonic()
-        for topic, sleepers in list(self._sleepers.items()):
-            self._wake(topic, [each for each in sleepers if each.beat_at <= now])
+        self._offer(self._all_sleepers(), Delivery([], self.tip))
+
+    def _check(self) -> None:
+        self._check_seconds = min(self._check_seconds * 4, MAX_CHECK_SECONDS)
+        self._check_timer = self._loop.call_later(self._check_seconds, self._check)
+        self.hear(None)
+
+    def _check_soon(self) -> None:
+        if self._check_seconds > CHECK_SECONDS:
+            self._check_timer.cancel()
+            self._check_seconds = CHECK_SECONDS
+            self._check_timer = self._loop.call_later(CHECK_SECONDS, self._check)
 
     async def _take(self, records: list[bytes]) -> bool:
         """Adds published records to the window, and says whether they all followed on from it."""
@@ -216,20 +211,20 @@ class _Channel:
         if found is None:
             # Trimmed or rewritten. Each subscriber finds out from its own cursor whether it has missed anything.
             tip = await self.backlog.tip(self.tenant)
-            for topic, sleepers in list(self._sleepers.items()):
-                self._wake(topic, list(sleepers))
+            self._wake(self._all_sleepers())
             self._window, self._deliveries, self._before, self.tip = [], {}, tip, tip
 
     def _extend(self, found: list[Event]) -> None:
         if not found:
             return
-        for topic, events in self._by_topic(found).items():
-            sleepers, delivery = self._sleepers[topic], Delivery(events, found[-1].id)
+        self._check_soon()
+        for (topic, viewer), events in self._by_view(found).items():
+            sleepers = self._sleepers[topic][viewer]
             self._reached += len(sleepers)
-            is_short = len(events) <= MAX_DELIVERY
-            self._wake(
-                topic, [each for each in sleepers if not (is_short and each.shortcut and each.shortcut(delivery))]
-            )
+            if len(events) <= MAX_EVENTS:
+                self._offer(sleepers, Delivery(events, found[-1].id))
+            else:
+                self._wake(list(sleepers))
         self._window += found
         self.tip = found[-1].id
         self._deliveries.clear()
@@ -237,19 +232,26 @@ class _Channel:
             self._before = self._window[-WINDOW - 1].id
             del self._window[:-WINDOW]
 
-    def _by_topic(self, found: list[Event]) -> dict[str | None, list[Event]]:
-        """The events of each topic that has sleepers."""
-        chosen: dict[str | None, list[Event]] = {None: found} if None in self._sleepers else {}
-        if len(self._sleepers) > len(chosen):
-            for event in found:
-                for topic in (event.session_id, event.name):
-                    if topic in self._sleepers:
-                        chosen.setdefault(topic, []).append(event)
+    def _by_view(self, found: list[Event]) -> dict[tuple[str | None, str], list[Event]]:
+        """The events for each topic and viewer that has sleepers. A private one costs the same in any team."""
+        chosen: dict[tuple[str | None, str], list[Event]] = {}
+        for event in found:
+            for topic in (None, event.session_id, event.name):
+                if by_viewer := self._sleepers.get(topic):
+                    for viewer in by_viewer if event.audience == lists.SHARED else (event.audience, lists.ALL):
+                        if viewer in by_viewer:
+                            chosen.setdefault((topic, viewer), []).append(event)
         return chosen
 
-    def _wake(self, topic: str | None, subscriptions: list[Subscription]) -> None:
+    def _all_sleepers(self) -> list[Subscription]:
+        return [each for by_viewer in self._sleepers.values() for sleepers in by_viewer.values() for each in sleepers]
+
+    def _offer(self, sleepers: Iterable[Subscription], delivery: Delivery) -> None:
+        self._wake([each for each in sleepers if not (each.shortcut and each.shortcut(delivery))])
+
+    def _wake(self, subscriptions: list[Subscription]) -> None:
         for subscription in subscriptions:
-            self.forget(subscription, topic)
+            self.forget(subscription)
             if subscription.woken and not subscription.woken.done():
                 subscription.woken.set_result(self.tip)
 
@@ -262,30 +264,26 @@ class Feed:
 
     @contextlib.asynccontextmanager
     async def subscribe(
-        self, tenant: str, after: EventId | None = None, *, topic: str | None = None, with_text: bool = False
+        self, identity: Identity, after: EventId | None = None, *, topic: str | None = None, with_text: bool = False
     ) -> AsyncIterator[Subscription]:
-        """The events after `after`, or from now on. `topic` keeps those of one session id or one name's digest."""
+        """The events that `identity` may see, after `after` or from now on.
+
+        `topic` keeps those of one session id or one name's digest.
+        """
+        tenant, view = identity.tenant, View(lists.viewer(self.backlog.store, identity), topic, with_text)
         tip = await self.backlog.tip(tenant)
         channel = self._channels.get(tenant)
         if channel is None:
             channel = self._channels[tenant] = _Channel(tenant, self.backlog, tip)
             self._pubsub.subscribe(schema.of(tenant).feed, channel.hear)
         channel.subscribers += 1
-        subscription = Subscription(channel, after or tip, topic, with_text)
+        subscription = Subscription(channel, after or tip, view)
         try:
             yield subscription
         finally:
-            channel.forget(subscription, topic)
+            channel.forget(subscription)
             channel.subscribers -= 1
             if not channel.subscribers:
                 del self._channels[tenant]
                 self._pubsub.unsubscribe(schema.of(tenant).feed)
                 channel.task.cancel()
-
-
-def _deliver(found: list[Event], cursor: EventId, topic: str | None, with_text: bool) -> Delivery:
-    chosen = found if topic is None else [event for event in found if topic in (event.session_id, event.name)]
-    most = MAX_DELIVERY_WITH_TEXT if with_text else MAX_DELIVERY
-    if len(chosen) > most:
-        return Delivery(chosen[:most], chosen[most - 1].id)
-    return Delivery(chosen, found[-1].id if found else cursor)

@@ -9,7 +9,7 @@ end
 if found[1] and found[1] ~= claimant then
   return {'busy'}
 end
-if not found[1] and quota and (tonumber(redis.call('GET', answered)) or 0) > quota then
+if not found[1] and quota and (tonumber(redis.call('HGET', state, 'bytes')) or 0) > quota then
   return {'quota'}
 end
 -- First, since a full Redis lets a script go on writing once it has begun. A deletion needs its claim then too.

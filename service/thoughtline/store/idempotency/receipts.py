@@ -15,8 +15,8 @@ from thoughtline.caller import Identity, Receipt
 from thoughtline.errors import Code, Failure
 from thoughtline.store import schema
 from thoughtline.store.idempotency import scripts
-from thoughtline.store.schema import TenantKeys
 from thoughtline.store.store import Store
+from thoughtline.store.tenant import tenant_of
 from thoughtline.store.vault import Vault
 
 R = TypeVar("R")
@@ -45,11 +45,12 @@ class Receipts:
     ) -> R:
         """The result of `operation`, or the one kept under `key`. A failure is not kept, so it can be tried again."""
         vault, tenant_keys = self._store.vault, schema.of(identity.tenant)
+        whose = f"\0{identity.owner}" if identity.owner else ""
         receipt = Receipt(
-            tenant_keys.receipt(vault.digest("idempotency", f"{identity.tenant}\0{key}")),
+            tenant_keys.receipt(vault.digest("idempotency", f"{identity.tenant}\0{key}{whose}")),
             bytes.fromhex(vault.digest("request", request)),
         )
-        claim = _Claim(self._store, tenant_keys, receipt, None if deletes else identity.limits.tenant_bytes)
+        claim = _Claim(self._store, identity, receipt, None if deletes else identity.limits.tenant_bytes)
         pause = 0.005
         while True:
             match await claim.make():
@@ -62,16 +63,15 @@ class Receipts:
                     with contextlib.suppress(AlreadyAnswered):
                         return await claim.run(operation)
                 case ("quota", _):
-                    message = "The answers kept for a day's Idempotency-Keys have reached THOUGHTLINE_TENANT_BYTES."
-                    raise Failure(Code.QUOTA_EXCEEDED, f"{message} Send the request without one.")
+                    raise identity.limits.over_quota()
                 case _:
                     await asyncio.sleep(pause := min(pause * 2, 0.2))
 
 
 class _Claim:
-    def __init__(self, store: Store, tenant_keys: TenantKeys, receipt: Receipt, quota: int | None) -> None:
+    def __init__(self, store: Store, identity: Identity, receipt: Receipt, quota: int | None) -> None:
         self._store = store
-        self._tenant_keys = tenant_keys
+        self._identity = identity
         self._receipt = receipt
         self._claimant = os.urandom(8).hex()
         self._quota = quota
@@ -80,7 +80,7 @@ class _Claim:
         return (scripts.claim_durably if durable else scripts.claim)(
             self._store.redis,
             receipt=self._receipt.key,
-            answered=self._tenant_keys.answered,
+            state=schema.of(self._identity.tenant).state,
             claimant=self._claimant,
             lease_ms=LEASE_MS,
             quota=self._quota,
@@ -98,11 +98,14 @@ class _Claim:
         finally:
             renewal.cancel()
         if not receipt.kept:
-            about = [self._tenant_keys.receipts(receipt.session_id)] if receipt.session_id else []
-            answer = seal_answer(self._store.vault, receipt, result)
-            answered = self._tenant_keys.answered
+            tenant, vault = self._identity.tenant, self._store.vault
             if not await scripts.settle(
-                redis, receipt=receipt.key, answered=answered, session_receipts=about, answer=answer
+                redis,
+                tenant=tenant_of(self._store, tenant),
+                receipt=receipt.key,
+                answer=seal_answer(vault, receipt, result),
+                person=vault.person(tenant, self._identity.person),
+                session_id=receipt.session_id or "",
             ):
                 raise AlreadyAnswered
         return result

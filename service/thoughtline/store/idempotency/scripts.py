@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from thoughtline.store.redis.client import RedisClient
 from thoughtline.store.redis.scripts import Key, script
+from thoughtline.store.tenant import Tenant
 
 
 class Claim(NamedTuple):
@@ -13,7 +14,7 @@ class Claim(NamedTuple):
 
 
 async def _claim(
-    redis: RedisClient, *, receipt: Key, answered: Key, claimant: str, lease_ms: int, quota: int | None
+    redis: RedisClient, *, receipt: Key, state: Key, claimant: str, lease_ms: int, quota: int | None
 ) -> Claim: ...
 
 
@@ -25,7 +26,11 @@ claim_durably = script("claim.lua", durable=True)(_claim)
 async def release(redis: RedisClient, *, receipt: Key, claimant: str) -> None: ...
 
 
-@script("keep.lua", "settle.lua", durable=True)
+@script("../tenant.lua", "keep.lua", "settle.lua", durable=True)
 async def settle(
-    redis: RedisClient, *, receipt: Key, answered: Key, session_receipts: Sequence[Key], answer: bytes
+    redis: RedisClient, *, tenant: Tenant, receipt: Key, answer: bytes, person: str, session_id: str
 ) -> bool: ...
+
+
+@script("../tenant.lua", "discard.lua", durable=True)
+async def discard(redis: RedisClient, *, tenant: Tenant, receipts: Sequence[Key]) -> None: ...

@@ -1,9 +1,11 @@
 """The stored form of heads and entries: MessagePack arrays, sealed."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
+from thoughtline.reasoning.finding import Finding
 from thoughtline.store import schema
 from thoughtline.store.vault import Vault
 from thoughtline.thinking.head import Head
@@ -26,6 +28,7 @@ _EntryArray: Any = msgspec.defstruct(
 
 _pack = msgspec.msgpack.Encoder().encode
 _unpack_head = msgspec.msgpack.Decoder(Head).decode
+_unpack_review = msgspec.msgpack.Decoder(tuple[Finding, ...]).decode
 _unpack_entry = msgspec.msgpack.Decoder(_EntryArray).decode
 
 
@@ -51,3 +54,16 @@ def open_head(vault: Vault, sealed: bytes, key: str) -> Head:
 
 def open_entry(vault: Vault, sealed: bytes, key: str) -> Entry:
     return Entry(*msgspec.structs.astuple(vault.decode(_unpack_entry, sealed, key)))
+
+
+def open_review(vault: Vault, sealed: bytes | None, key: str) -> tuple[Finding, ...]:
+    return vault.decode(_unpack_review, sealed, key) if sealed else ()
+
+
+def seal_review(vault: Vault, findings: Sequence[Finding], key: str) -> bytes:
+    return vault.seal(_pack(findings), key)
+
+
+def with_review(entry: Entry, reviewed: Sequence[Finding]) -> Entry:
+    entry.findings += [finding for finding in reviewed if finding.step == entry.step]
+    return entry

@@ -7,12 +7,12 @@ from thoughtline.errors import Code, Failure
 from thoughtline.store import schema
 from thoughtline.store.damage import damaged
 from thoughtline.store.sessions import codec
-from thoughtline.store.sessions.sessions import Session
+from thoughtline.store.sessions.session import Session
 from thoughtline.store.store import Store
 from thoughtline.thinking.rules import Reference
 from thoughtline.thinking.thought import Entry
 
-CHUNK_CHARACTERS = 2**20
+CHUNK_CHARACTERS = 2**17
 
 
 class History:
@@ -30,8 +30,8 @@ class History:
             positions = range(first, min(first + chunk, length + 1))
             if branch is None or (branch == 0 and positions[-1] <= head.straight):
                 key = session.keys.thoughts(head.id)
-                rows = await self._store.redis.call("XRANGE", key, positions[0], positions[-1])
-                yield await self._opened(session, rows, len(positions))
+                read = self._store.redis.call("XRANGE", key, positions[0], positions[-1])
+                yield await self._opened(session, await read, len(positions))
             else:
                 yield await self.at(session, await self._steps(session, branch, positions))
 
@@ -67,4 +67,5 @@ class History:
             exists = await self._store.redis.call("EXISTS", session.keys.session(session.head.id))
             raise damaged(key) if exists else Failure(Code.NOT_FOUND, "This session has just been deleted.")
         vault = self._store.vault
-        return [codec.open_entry(vault, fields[-1], key) for _, fields in rows]
+        entries = [codec.open_entry(vault, fields[-1], key) for _, fields in rows]
+        return [codec.with_review(entry, session.reviewed) for entry in entries] if session.reviewed else entries

@@ -1,42 +1,15 @@
 """The scripts that read and change sessions."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
-from thoughtline.store import schema
-from thoughtline.store.redis.client import RedisClient
+from thoughtline.store.redis.client import Argument, RedisClient
 from thoughtline.store.redis.scripts import Key, script
-from thoughtline.store.store import Store
+from thoughtline.store.tenant import Tenant
 
-
-class Tenant(Struct, gc=False):
-    """What each script that starts with tenant.lua needs. The keys are those of `TenantKeys`."""
-
-    state: Key
-    feed: Key
-    names: Key
-    active: Key
-    completed: Key
-    deadlines: Key
-    publish: str
-    """The command that publishes."""
-    backlog: int
-
-    @classmethod
-    def of(cls, store: Store, tenant: str) -> Self:
-        keys, publish = schema.of(tenant), "SPUBLISH" if store.redis.topology.sharded else "PUBLISH"
-        return cls(
-            keys.state,
-            keys.feed,
-            keys.names,
-            keys.active,
-            keys.completed,
-            keys.deadlines,
-            publish,
-            store.settings.feed_backlog,
-        )
+_OF_TENANT = ("../tenant.lua", "lists.lua")
 
 
 class Write(Struct, gc=False):
@@ -53,22 +26,30 @@ class Write(Struct, gc=False):
     """The session that `name` must point to; "*" for any."""
     head: bytes = b""
     """Without one, the write only confirms that `expected` is current."""
-    status: str = ""
+    cost: int = 0
     events: str = ""
-    step: int = 0
+    step: Argument = ""
     entry: bytes = b""
     by_number: str = ""
     by_position: str = ""
 
 
 class Answer(Struct, gc=False):
-    """The answer to keep for the `Idempotency-Key` of a write, in the same stroke as the write itself."""
+    """The answer to keep for the `Idempotency-Key` of the write that has this `version`, at the same stroke."""
 
     receipt: Key
-    receipts: Key
     version: str
-    """The write's."""
     sealed: bytes
+    person: str
+
+
+class Refiling(Struct, gc=False):
+    """The new lists of the session whose write has this `version`."""
+
+    version: str
+    lists: str
+    owner: str
+    audience: str
 
 
 class Rejection(NamedTuple):
@@ -76,9 +57,6 @@ class Rejection(NamedTuple):
     """Its index in the batch."""
     reason: Literal["stale", "moved", "answered", "throttled", "quota", "damaged"]
     wait_ms: int = 0
-    version: str = ""
-    """For a stale write, the session's current version and head."""
-    head: bytes = b""
 
 
 class Loaded(NamedTuple):
@@ -87,36 +65,65 @@ class Loaded(NamedTuple):
     version: str = ""
     head: bytes = b""
     name: str = ""
+    audience: str = ""
+    """Empty for a session of format 1."""
+    expires: int = 0
+    review: bytes = b""
 
 
-class Removal(Struct):
+class Conversion(Struct):
     session: Key
-    thoughts: Key
-    receipts: Key
     id: str
-    event: str
+    expected: str
+    head: bytes
+    lists: str
 
 
-@script("tenant.lua", "throttle.lua", "../idempotency/keep.lua", "write.lua", durable=True)
+@script(*_OF_TENANT, "throttle.lua", "../idempotency/keep.lua", "write.lua", durable=True)
 async def write(
     redis: RedisClient,
     *,
     tenant: Tenant,
-    ttl_ms: int,
+    expires: str,
     rate_limit: int,
     quota: int,
-    session_bytes: int,
-    entry_bytes: int,
+    backlog: int,
     writes: Sequence[Write],
     answers: Sequence[Answer],
+    refilings: Sequence[Refiling],
 ) -> list[Rejection]: ...
 
 
 @script("throttle.lua", "load.lua", confirm_absence=True)
-async def load(redis: RedisClient, *, session: Key, limit: int) -> Loaded | None: ...
+async def load(redis: RedisClient, *, session: Key, viewer: str, limit: int) -> Loaded | None: ...
 
 
-@script("tenant.lua", "remove.lua", durable=True)
+@script(*_OF_TENANT, "remove.lua", durable=True)
 async def remove(
-    redis: RedisClient, *, tenant: Tenant, idle_ms: int, postpone: bool, removals: Sequence[Removal]
+    redis: RedisClient, *, tenant: Tenant, idle_ms: int, expired_by: int | None, ids: Sequence[str]
 ) -> int: ...
+
+
+@script(*_OF_TENANT, "convert.lua")
+async def convert(redis: RedisClient, *, tenant: Tenant, version: str, conversions: Sequence[Conversion]) -> None: ...
+
+
+@script(*_OF_TENANT, "attach.lua", durable=True)
+async def attach(
+    redis: RedisClient,
+    *,
+    tenant: Tenant,
+    session: Key,
+    id: str,
+    field: str,
+    old: bytes,
+    value: bytes,
+    quota: int,
+    lines: Sequence[str],
+) -> Literal["kept", "stale", "gone", "quota"]: ...
+
+
+@script(*_OF_TENANT, "read_lists.lua", "../redis/snapshot.lua", bulky=True)
+async def read_lists(
+    redis: RedisClient, *, tenant: Tenant, keys: Sequence[Key], words: Sequence[Argument]
+) -> list[Any]: ...

@@ -1,96 +1,168 @@
-"""Finds past sessions by the text of their thoughts.
+"""Finds past sessions by the text of their thoughts, and by their id, name, title and labels.
 
-There is no index: it would cost each append, and would show an encrypted store's words. A call reads a bounded amount,
-latest session first, and its cursor says where it stopped.
+Words have no index: it would cost each append, and would show an encrypted store's words. A call reads the sessions
+that pass its filter, latest first, until its page is full or its time is up, and its cursor says where it stopped.
 """
 
 import re
+import time
+from bisect import bisect_left
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from thoughtline.caller import Identity
 from thoughtline.errors import bad_cursor
 from thoughtline.memory.keywords import Keywords
-from thoughtline.store import damage, schema
+from thoughtline.reasoning.prose import shortened
+from thoughtline.store import damage
 from thoughtline.store.sessions import codec
-from thoughtline.store.sessions.catalog import Catalog, Listed
+from thoughtline.store.sessions.catalog import Catalog
+from thoughtline.store.sessions.lists import Listed
+from thoughtline.store.sessions.pages import BUDGET_SECONDS, Filter, Pages
+from thoughtline.store.sessions.session import Session
 from thoughtline.store.store import Store
-from thoughtline.thinking.head import Head, Status
+from thoughtline.thinking.summary import Highlight
+from thoughtline.turns import FairQueue
 
-SESSIONS_A_CALL = 1000
-CHARACTERS_A_CALL = 2**24
-_CHARACTERS_A_READ = 2**18
+MATCH_CHARACTERS = 200
+_CHARACTERS_BEFORE = 60
+_CHARACTERS_A_READ = 2**17
 _THOUGHT_COST = 500
 """Reading a thought at all costs about as much as so many characters."""
 _SESSIONS_A_READ = 100
 _CURSOR = re.compile(r"([0-9]{1,18})(?:\.([0-9]{1,15})\.([0-9]{1,10}))?")
+_PART_OF_ID = re.compile(r"tl_[0-9a-f]{4,}|[0-9a-f]{8,}")
+
+
+class Hit(NamedTuple):
+    written: int
+    session: Session
+    match: Highlight | None = None
+
+
+class Hits(NamedTuple):
+    hits: list[Hit]
+    cursor: str | None = None
+    timed_out: bool = False
 
 
 @dataclass
 class _Progress:
-    listed: Listed
-    head: Head
+    written: int
+    session: Session
     read: int = 0
     found: int = 0
-    """A bit for each word of the query that those steps hold."""
+    """A bit for each word of the query that has been seen."""
+    best: dict[int, str] = field(default_factory=dict)
+    """The thoughts, by step, of the read that showed the most words."""
+    best_count: int = 0
 
 
 class Search:
-    def __init__(self, store: Store, catalog: Catalog) -> None:
+    def __init__(self, store: Store, catalog: Catalog, pages: Pages) -> None:
         self._store = store
         self._catalog = catalog
+        self._pages = pages
+        self._turns = FairQueue(2)
 
-    async def page(
-        self, tenant: str, query: str, count: int, *, cursor: str | None, status: Status | None
-    ) -> tuple[list[Listed], str | None]:
-        """Up to `count` sessions that hold every word, latest written first, and the cursor from which to go on.
+    async def page(self, identity: Identity, query: str, wanted: Filter, count: int, cursor: str | None) -> Hits:
+        """Up to `count` sessions that hold every word, latest written first.
 
         A cursor is the `written` of the last session dealt with; or that of one half read, and the progress in it.
         """
-        keywords, (written, read, found) = Keywords(query), _position(cursor)
+        deadline, keywords, (written, read, found) = (
+            time.monotonic() + BUDGET_SECONDS,
+            Keywords(query),
+            _position(cursor),
+        )
         before = None if written is None else written + bool(read)
-        candidates = await self._catalog.latest(tenant, SESSIONS_A_CALL + 1, before=before, status=status)
-        matches: list[Listed] = []
-        room = CHARACTERS_A_CALL
-        for at in range(0, min(len(candidates), SESSIONS_A_CALL), _SESSIONS_A_READ):
-            listed = {each.id: each for each in candidates[at : at + _SESSIONS_A_READ]}
-            line = deque(_Progress(listed[head.id], head) for head in await self._catalog.heads(tenant, list(listed)))
-            if line and line[0].listed.written == written:
-                line[0].read, line[0].found = read, found
+        hits: list[Hit] = []
+        while True:
+            async with self._turns.turn(identity.tenant, _CHARACTERS_A_READ):
+                page = await self._pages.page(identity, wanted, _SESSIONS_A_READ, before)
+                line = await self._line(identity, page.listed, query, keywords)
+            if line and line[0].written == written:
+                line[0].read, line[0].found = read, found | line[0].found
             while line:
-                room -= await self._read(tenant, line, keywords)
-                while line and (line[0].found == keywords.all or line[0].read >= line[0].head.steps):
+                async with self._turns.turn(identity.tenant, _CHARACTERS_A_READ):
+                    await self._read(line, keywords)
+                while line and (line[0].found == keywords.all or line[0].read >= line[0].session.head.steps):
                     if (done := line.popleft()).found == keywords.all:
-                        matches.append(done.listed)
-                    if len(matches) == count or (room <= 0 and not (line and line[0].read)):
-                        return matches, None if done.listed == candidates[-1] else str(done.listed.written)
-                if room <= 0:
-                    return matches, f"{line[0].listed.written}.{line[0].read}.{line[0].found}"
-        return matches, str(candidates[-2].written) if len(candidates) > SESSIONS_A_CALL else None
+                        hits.append(Hit(done.written, done.session, _match(done, keywords)))
+                    if len(hits) == count:
+                        return Hits(hits, str(done.written) if line or page.cursor else None)
+                if line and time.monotonic() > deadline:
+                    first = line[0]
+                    return Hits(
+                        hits,
+                        f"{first.written}.{first.read}.{first.found}" if first.read else str(first.written + 1),
+                        timed_out=True,
+                    )
+            if page.cursor is None:
+                return Hits(hits)
+            if time.monotonic() > deadline:
+                return Hits(hits, str(page.cursor), timed_out=True)
+            before = page.cursor
 
-    async def _read(self, tenant: str, line: deque[_Progress], keywords: Keywords) -> int:
-        """Searches the next steps of the first sessions in one round trip, and returns what that cost."""
-        tenant_keys, room, parts = schema.of(tenant), _CHARACTERS_A_READ, []
-        for session in line:
-            each = session.head.longest + _THOUGHT_COST
-            steps = min(session.head.steps - session.read, max(1, room // each))
-            parts.append((session, tenant_keys.thoughts(session.head.id), session.read + 1, session.read + steps))
-            session.read += steps
-            if (room := room - steps * each) <= 0 or session.read < session.head.steps:
-                break
-        commands = [("XRANGE", *part[1:]) for part in parts]
-        replies = await self._store.redis.pipeline(tenant_keys.state, commands, skip_damaged=True)
-        cost = 0
-        for (session, key, *_), rows in zip(parts, (rows or [] for rows in replies), strict=True):
-            text = "\n".join(self._thought(fields[-1], key) for _, fields in rows)
-            session.found = keywords.find(text, session.found)
-            cost += len(text) + (len(rows) + 1) * _THOUGHT_COST
-        # A round trip has a price too, which a session of one huge thought and many small ones pays for each step.
-        return max(cost, _CHARACTERS_A_READ // 16)
+    async def _line(self, identity: Identity, listed: list[Listed], query: str, keywords: Keywords) -> deque[_Progress]:
+        """The sessions to read, each with the words that its filing has already."""
+        written, is_id = {each.id: each.written for each in listed}, _PART_OF_ID.fullmatch(query)
+        line: deque[_Progress] = deque()
+        for session in await self._catalog.sessions(identity, list(written)):
+            id, filed = session.head.id, _filed_as(session)
+            found = keywords.all if is_id and query in id else keywords.find(filed, 0) if filed else 0
+            line.append(_Progress(written[id], session, found=found))
+        return line
 
-    def _thought(self, sealed: bytes, key: str) -> str:
-        with damage.skipped(key):
-            return codec.open_entry(self._store.vault, sealed, key).thought
-        return ""
+    async def _read(self, line: deque[_Progress], keywords: Keywords) -> None:
+        """Searches the next steps of the first sessions in one round trip."""
+        room, parts = _CHARACTERS_A_READ, []
+        for progress in line:
+            head = progress.session.head
+            if progress.found != keywords.all:
+                each = head.longest + _THOUGHT_COST
+                steps = min(head.steps - progress.read, max(1, room // each))
+                parts.append((progress, progress.read + 1, progress.read + steps))
+                progress.read += steps
+                if (room := room - steps * each) <= 0 or progress.read < head.steps:
+                    break
+        commands = [("XRANGE", progress.session.stream, first, last) for progress, first, last in parts]
+        replies = await self._store.redis.pipeline(line[0].session.hash, commands, skip_damaged=True) if parts else []
+        for (progress, *_), rows in zip(parts, replies, strict=True):
+            thoughts, key = {}, progress.session.stream
+            for _, fields in rows or ():
+                with damage.skipped(key):
+                    entry = codec.open_entry(self._store.vault, fields[-1], key)
+                    thoughts[entry.step] = entry.thought
+            found = keywords.find("\n".join(thoughts.values()), 0)
+            progress.found |= found
+            if found.bit_count() > progress.best_count:
+                progress.best, progress.best_count = thoughts, found.bit_count()
+
+
+def _filed_as(session: Session) -> str:
+    """A default title is left out, since its words are in a thought, where a hit has a step."""
+    filing = session.head.filing
+    return "\n".join(filter(None, [filing.title, filing.name, *map(": ".join, filing.labels.items())]))
+
+
+def _match(done: _Progress, keywords: Keywords) -> Highlight:
+    """The line with the most words of the query, from a little before the first of them."""
+
+    def words_in(text: str) -> int:
+        return keywords.find(text, 0).bit_count()
+
+    head, filed = done.session.head, _filed_as(done.session)
+    thoughts = done.best or {head.opening: filed if words_in(filed) else head.id}
+    step = max(thoughts, key=lambda step: words_in(thoughts[step]))
+    line = " ".join(max(thoughts[step].splitlines(), key=words_in).split())
+    if len(line) > MATCH_CHARACTERS:
+        end = bisect_left(range(len(line)), True, key=lambda length: words_in(line[:length]) > 0)
+        if _CHARACTERS_BEFORE < end < len(line):
+            start = line.find(" ", end - _CHARACTERS_BEFORE, end - _CHARACTERS_BEFORE // 2) + 1
+            line = f"…{line[start or end - _CHARACTERS_BEFORE :]}"
+    return Highlight(step, shortened(line, MATCH_CHARACTERS))
 
 
 def _position(cursor: str | None) -> tuple[int | None, int, int]:

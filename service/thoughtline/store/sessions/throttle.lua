@@ -2,7 +2,8 @@
 -- Returns the window's end and its count with this request, or no count if the request is one too many.
 local function throttle(window, requests, limit, now_ms)
   window = tonumber(window) or 0
-  if window <= now_ms then
+  -- A window that ends over a minute from now dates from before the clock was set back.
+  if window <= now_ms or window > now_ms + 60000 then
     return now_ms + 60000, 1
   end
   requests = tonumber(requests) + 1

@@ -1,0 +1,28 @@
+"""What every script that starts with tenant.lua is told about its tenant."""
+
+from functools import lru_cache
+
+from msgspec import Struct
+
+from thoughtline.store import schema
+from thoughtline.store.redis.scripts import Key
+from thoughtline.store.store import Store
+
+
+class Tenant(Struct, frozen=True, gc=False):
+    """The scripts make the tenant's other keys from `prefix`. All share its hash tag, and so its shard."""
+
+    state: Key
+    prefix: str
+    publish: str
+    """The command that publishes."""
+
+
+@lru_cache(maxsize=4096)
+def _tenant(name: str, sharded: bool) -> Tenant:
+    keys = schema.of(name)
+    return Tenant(keys.state, keys.prefix, "SPUBLISH" if sharded else "PUBLISH")
+
+
+def tenant_of(store: Store, name: str) -> Tenant:
+    return _tenant(name, store.redis.topology.sharded)
