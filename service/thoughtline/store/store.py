@@ -53,7 +53,7 @@ class Store:
     @property
     def is_open(self) -> bool:
         """Whether the store may be used without calling `open` first."""
-        return self._is_fit and time.monotonic() < self._trusted_until
+        return self._is_fit and time.monotonic() < self._trusted_until and self.redis.topology.is_intact()
 
     async def open(self) -> None:
         """Must have succeeded before anything else is used. It does nothing if the last check is recent."""

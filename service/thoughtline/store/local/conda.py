@@ -23,6 +23,12 @@ def install(spec: str) -> Path:
     return prefix / "bin"
 
 
+def installed(program: str) -> list[Path]:
+    """Each copy of `program` that `install` has left in the cache."""
+    environments = platformdirs.user_cache_path("thoughtline").glob(f"programs/{program}*/.installed")
+    return sorted(finished.parent / "bin" / program for finished in environments)
+
+
 async def _fetch(spec: str, prefix: Path, cache: Path) -> None:
     import rattler  # Large, and needed once in a machine's life.
 

@@ -1,13 +1,15 @@
 """The local store: one real Redis for all of this user's Thoughtline processes, for as long as any of them runs.
 
 File locks hold it together, since the system releases them however a process ends. Each user shares `users.lock`, the
-server holds `server.lock`, and a small watcher holds `watcher.lock` and stops the server once no user is left.
+server holds `server.lock`, and the reaper holds `watcher.lock` and stops the server once no user is left.
 """
 
 import contextlib
 import fcntl
-import re
+import logging
+import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -17,81 +19,137 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+from thoughtline.errors import Code, Failure
 from thoughtline.settings import misconfigured
-from thoughtline.store.local import conda
+from thoughtline.store.local import engine, reaper
 
-PROGRAMS = ("redis-server", "valkey-server")
-OLDEST = (7, 0)
+FULL_DISK_BYTES = 4 * 2**20
+"""With less room than this, a failure of the server is put down to the disk."""
+
 _LONGEST_SOCKET_PATH = 100
-_SETTINGS = {"port": "0", "appendonly": "yes", "appendfsync": "always", "save": "", "maxmemory-policy": "noeviction"}
+# The socket's path is relative to the folder, where it is short enough however long the folder's own path is.
+_SETTINGS = {"port": "0", "unixsocket": "socket", "appendonly": "yes", "appendfsync": "always", "save": ""}
+
+log = logging.getLogger(__name__)
 
 
 class LocalStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._membership: IO[str] | None = None
+        self._server_lock: IO[str] | None = None
+        self._inodes: dict[str, int] = {}
 
     def join(self) -> Path:
         """Starts the server unless it runs, and returns its socket once it answers. Blocks."""
         try:
+            if not self.is_intact():
+                self._abandon()
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._membership = self._membership or self._lock("users", fcntl.LOCK_SH)
+            self._server_lock = self._server_lock or (self.folder / "server.lock").open("a+")
+            with self._lock("start", fcntl.LOCK_EX):
+                path = self._serve(self._server_lock)
+            marks = (str(self.folder / name) for name in ("users.lock", "appendonlydir"))
+            self._inodes = {mark: Path(mark).stat().st_ino for mark in marks}
         except OSError as error:
-            raise misconfigured(f"THOUGHTLINE_DATA_DIR cannot be used: {error}") from None
-        with self._lock("start", fcntl.LOCK_EX):
-            server = None
-            with self._if_free("server") as lock:
-                if lock:
-                    server = self._start_server(lock)
-            with self._if_free("watcher") as lock:
-                if lock:
-                    watcher = Path(__file__).with_name("reaper.py")
-                    self._spawn([sys.executable, "-I", "-S", str(watcher), str(lock.fileno())], lock)
-            path = Path((self.folder / "socket-path").read_text())
-            while server and not _answers(path):
-                if server.poll() is not None:
-                    raise misconfigured(f"The local Redis did not start. See {self.folder / 'log'}.")
-                time.sleep(0.01)
-            return path
+            raise self.full_disk() or misconfigured(f"THOUGHTLINE_DATA_DIR cannot be used: {error}") from None
+        return path
+
+    def is_intact(self) -> bool:
+        """Whether the files are still those that we joined. A server goes on writing to deleted ones without a word."""
+        try:
+            return all(os.stat(mark).st_ino == inode for mark, inode in self._inodes.items())  # noqa: PTH116
+        except OSError:
+            return False
+
+    def full_disk(self) -> Failure | None:
+        """Redis exits when it cannot write, so all that a client sees of a full disk is a closed connection."""
+        with contextlib.suppress(OSError):
+            if shutil.disk_usage(self.folder).free < FULL_DISK_BYTES:
+                return Failure(
+                    Code.QUOTA_EXCEEDED, f"The disk that holds {self.folder} is full. Free some space on it."
+                )
+        return None
+
+    def _abandon(self) -> None:
+        log.warning("The local store's files in %s were deleted or moved. It starts again, empty.", self.folder)
+        if self._server_lock and self._membership:
+            reaper.stop(self._server_lock, signal.SIGKILL)
+            self._server_lock.close()
+            self._membership.close()
+        self._membership, self._server_lock, self._inodes = None, None, {}
+
+    def _serve(self, server_lock: IO[str]) -> Path:
+        path = self._socket_path()
+        # If a server runs without its socket, that has been deleted, and only a new server can make another.
+        if not path.exists() and not reaper.stop(server_lock):
+            raise misconfigured(f"The Redis in {self.folder} cannot be reached. Stop all that use it, and start again.")
+        server = None
+        with self._if_free("server") as lock:
+            if lock:
+                server = self._start_server(lock)
+        with self._if_free("watcher") as lock:
+            if lock:
+                self._spawn([sys.executable, "-I", "-S", reaper.__file__, str(lock.fileno())], lock)
+        while server and not _answers(path):
+            if server.poll() is not None:
+                raise self.full_disk() or misconfigured(self._why_not_started())
+            time.sleep(0.01)
+        return path
+
+    def _socket_path(self) -> Path:
+        """A socket's address is short, so one in a deep folder is reached through a link, made again if it is gone."""
+        path, record = self.folder / "socket", self.folder / "socket-path"
+        recorded = Path(record.read_text()) if record.exists() else None
+        if len(bytes(path)) > _LONGEST_SOCKET_PATH:
+            if recorded and _leads_to(recorded, path):
+                return recorded
+            link = Path(tempfile.mkdtemp(prefix="thoughtline-")) / "socket"
+            link.symlink_to(path)
+            path = link
+        if path != recorded:
+            record.write_text(str(path))
+        return path
 
     def _start_server(self, lock: IO[str]) -> subprocess.Popen[bytes]:
-        program = self._choose_program()
-        path = self.folder / "socket"
-        if len(bytes(path)) > _LONGEST_SOCKET_PATH:
-            path = Path(tempfile.mkdtemp(prefix="thoughtline-")) / "socket"
-        (self.folder / "socket-path").write_text(str(path))
-        settings = {**_SETTINGS, "unixsocket": str(path)}
-        return self._spawn(
-            [program, *(part for name, value in settings.items() for part in (f"--{name}", value))], lock
-        )
+        options = (part for name, value in _SETTINGS.items() for part in (f"--{name}", value))
+        command = [engine.choose(self.folder), *options]
+        engine.trim_torn_write(self.folder)
+        # Written in place, and once before the start, so that a full disk cannot leave a server without its id.
+        with (self.folder / "server.lock").open("r+b", buffering=0) as file:
+            os.pwrite(file.fileno(), b" " * 20, 0)
+            server = self._spawn(command, lock)
+            os.pwrite(file.fileno(), str(server.pid).encode(), 0)
+        return server
 
-    def _choose_program(self) -> str:
-        """A server that can read the folder: the engine that wrote it, in that version or a later one."""
-        record = self.folder / "engine"
-        owner = _engine(record.read_text()) if record.exists() else None
-        for program in _candidates(owner):
-            banner = subprocess.run([program, "--version"], capture_output=True, text=True, check=False).stdout
-            engine = _engine(banner)
-            if engine and (engine[1] >= OLDEST if owner is None else engine[0] == owner[0] and engine[1] >= owner[1]):
-                record.write_text(banner)
-                return program
-        raise misconfigured(f"The store in {self.folder} needs the server named in {record}. Put it on PATH.")
+    def _why_not_started(self) -> str:
+        output = self.folder / "log"
+        last_lines = output.read_text(errors="replace").splitlines()[-3:]
+        if not any("append only file" in line or "AOF" in line for line in last_lines):
+            return f"The local Redis did not start. See {output}."
+        program = Path(engine.choose(self.folder))
+        fixer, manifest = program.with_name(program.name.replace("server", "check-aof")), "appendonly.aof.manifest"
+        return (
+            f"The local store's files are damaged. Make a copy of {self.folder}. Then keep what comes before the "
+            f'damage with: {fixer} --fix "{self.folder / "appendonlydir" / manifest}"'
+        )
 
     def _spawn(self, command: list[str], lock: IO[str]) -> subprocess.Popen[bytes]:
         # In a session of its own, so that Ctrl-C in this terminal does not take it from the other users.
-        with (self.folder / "log").open("ab") as log:
+        with (self.folder / "log").open("ab") as output:
             return subprocess.Popen(
                 command,
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=output,
+                stderr=output,
                 pass_fds=[lock.fileno()],
                 start_new_session=True,
             )
 
     def _lock(self, name: str, how: int) -> IO[str]:
-        file = (self.folder / f"{name}.lock").open("w")
+        file = (self.folder / f"{name}.lock").open("a")
         try:
             fcntl.flock(file, how)
         except OSError:
@@ -110,22 +168,11 @@ class LocalStore:
                 yield lock
 
 
-def _candidates(owner: tuple[str, tuple[int, int]] | None) -> Iterator[str]:
-    yield from filter(None, map(shutil.which, PROGRAMS))
-    name = owner[0] if owner else PROGRAMS[0]
-    try:
-        folder = conda.install(name)
-    except Exception as error:
-        advice = "Install Redis 7 or later, or set THOUGHTLINE_REDIS_URL."
-        raise misconfigured(f"{name} could not be installed from conda-forge ({error}). {advice}") from None
-    yield str(folder / name)
-
-
-def _engine(banner: str) -> tuple[str, tuple[int, int]] | None:
-    """The engine and version in the output of `--version`. Valkey 7 gives no name."""
-    found = re.search(r"v=(\d+)\.(\d+)", banner)
-    name = "redis-server" if banner.startswith("Redis") else "valkey-server"
-    return (name, (int(found[1]), int(found[2]))) if found else None
+def _leads_to(link: Path, path: Path) -> bool:
+    """Once the temporary folder has been cleaned, another user may have taken the link's name."""
+    with contextlib.suppress(OSError):
+        return link.parent.lstat().st_uid == os.getuid() and link.readlink() == path
+    return False
 
 
 def _answers(path: Path) -> bool:

@@ -103,7 +103,7 @@ class RedisClient:
 
     async def locate(self) -> None:
         """Finds the servers unless that has been done. Those that can move unnoticed are looked for now and then."""
-        if self.locator.is_located:
+        if self.locator.is_located and self.topology.is_intact():
             await self.locator.refresh(REFRESH_SECONDS)
         elif error := await self.locator.look(time.monotonic()):
             raise failure_of(error) from error
@@ -151,7 +151,8 @@ class RedisClient:
             await self.locator.refresh(REFRESH_SECONDS / 8)
         pauses = pauses_after(error)
         if attempt >= len(pauses):
-            raise failure_of(error) from error
+            diagnosis = isinstance(error, exceptions.ConnectionError) and self.topology.diagnosis()
+            raise diagnosis or failure_of(error) from error
         if pool and not isinstance(error, MOVING):
             pool.hang_up()
         failed_at = time.monotonic()

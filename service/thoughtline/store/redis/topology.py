@@ -6,6 +6,7 @@ from pathlib import Path
 
 import platformdirs
 
+from thoughtline.errors import Failure
 from thoughtline.settings import misconfigured
 from thoughtline.store.redis.quorum import Standing
 from thoughtline.store.redis.url import RedisUrl, Server
@@ -41,6 +42,14 @@ class Topology(ABC):
         """A value that changes whenever a key has moved to another server."""
         return self.primaries()
 
+    def is_intact(self) -> bool:
+        """False if the servers must be looked for again before anything more is sent."""
+        return True
+
+    def diagnosis(self) -> Failure | None:
+        """Why a server does not answer, if that can be told from here."""
+        return None
+
     def standing(self, server: Server) -> Standing:
         return self.standings.get(server, _ALONE)
 
@@ -75,3 +84,9 @@ class Local(Single):
     async def locate(self) -> None:
         socket = str(await asyncio.to_thread(self.store.join))
         self.url = RedisUrl("single", [(socket, 0)], {"path": socket})
+
+    def is_intact(self) -> bool:
+        return self.store.is_intact()
+
+    def diagnosis(self) -> Failure | None:
+        return self.store.full_disk()
