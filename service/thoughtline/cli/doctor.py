@@ -4,11 +4,13 @@ import asyncio
 import difflib
 import logging
 import os
+import sys
 from collections.abc import AsyncIterator, Iterator
 
 import click
 
 from thoughtline import settings
+from thoughtline.access.diagnosis import examine_sign_in
 from thoughtline.errors import Failure
 from thoughtline.memory import model
 from thoughtline.service import Service
@@ -18,13 +20,15 @@ _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 
 @click.command()
-def doctor() -> None:
-    """Check the settings and the Redis server. Says how to mend each fault, and then ends with status 1."""
+@click.option("--token", metavar="JWT", help="Say what this access token would get. `-` reads it from standard input.")
+def doctor(token: str | None) -> None:
+    """Check the settings, Redis, sign-in and the reviewer. Says how to mend each fault, and then ends with status 1."""
+    token = sys.stdin.read() if token == "-" else token
     logging.disable(logging.WARNING)  # The checks say the same, and better.
 
     async def report() -> bool:
         verdicts = set()
-        async for verdict, topic, text in _checks():
+        async for verdict, topic, text in _checks(token):
             click.echo(f"{click.style(f'{verdict:<8}', fg=_COLOURS[verdict])}{topic}: {text}")
             verdicts.add(verdict)
         return "fault" in verdicts
@@ -33,7 +37,7 @@ def doctor() -> None:
         raise SystemExit(1)
 
 
-async def _checks() -> AsyncIterator[Check]:
+async def _checks(token: str | None) -> AsyncIterator[Check]:
     for check in _ignored_variables():
         yield check
     try:
@@ -46,6 +50,9 @@ async def _checks() -> AsyncIterator[Check]:
     try:
         async for check in examine(service.store):
             yield check
+        async for check in examine_sign_in(service.gate.issuer, service.settings, token):
+            yield check
+        yield await _reviewer(service)
     finally:
         await service.close()
     yield await _embeddings(service.settings.embedding_model)
@@ -61,6 +68,14 @@ def _ignored_variables() -> Iterator[Check]:
         ]
         if near and near[0] not in os.environ and name != "HOST":
             yield Check("warning", "settings", f"{name} is ignored. Did you mean {near[0]}?")
+
+
+async def _reviewer(service: Service) -> Check:
+    if not service.reviewer.is_on:
+        return Check("ok", "reviewer", "off, so no text leaves the process")
+    if fault := await service.reviewer.fault():
+        return Check("fault", "reviewer", fault)
+    return Check("ok", "reviewer", f"{service.settings.reviewer_model} answers")
 
 
 async def _embeddings(name: str) -> Check:
