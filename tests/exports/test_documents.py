@@ -1,5 +1,6 @@
 import html
 import re
+from urllib.parse import quote
 
 import pytest
 from markdown_it import MarkdownIt
@@ -52,6 +53,28 @@ def test_a_markdown_renderer_shows_a_hostile_title_or_branch_as_text(api, text):
     heading, _ = MarkdownIt("gfm-like", {"linkify": False}).render(export(api, session, "markdown").text).split("</h2>")
     assert set(re.findall(r"<(\w+)", heading)) == {"h1", "ul", "li", "strong", "code", "h2"}
     assert one_line(text[:100]) in html.unescape(heading)
+
+
+def test_markdown_names_the_project_the_labels_and_the_count_of_findings(api):
+    first = {"thought": "So 12 * 4 = 46.", "labels": {"ticket": "<7>", "team": "pay"}}
+    text = export(api, ok(api.post("/api/sessions?scope=shop", json=first))["sessionId"], "markdown").text
+    facts = dict(re.findall(r"^- \*\*(\w+):\*\* (.*)", text, re.MULTILINE))
+    assert (facts["Project"], facts["Findings"]) == ("shop", "1")
+    assert set(facts["Labels"].split(", ")) == {"ticket:&lt;7\\>", "team:pay"}
+
+
+@pytest.mark.parametrize(
+    ("title", "plain", "full"),
+    [
+        ('Why is "checkout" ../slow?', "why-is-checkout-slow-", "why-is-checkout-slow-"),
+        ("订单导出 v2", "v2-", "订单导出-v2-"),
+        ("???", "", ""),
+    ],
+)
+def test_a_file_is_named_by_its_title(api, title, plain, full):
+    ending = f"{(session := api.start(title=title))[:11]}.md"
+    header = export(api, session, "markdown").headers["content-disposition"]
+    assert header == f"attachment; filename=\"{plain}{ending}\"; filename*=UTF-8''{quote(full)}{ending}"
 
 
 def test_mermaid_joins_each_step_to_the_one_before_it_on_its_branch(api, session):

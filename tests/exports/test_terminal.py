@@ -154,6 +154,17 @@ def test_sessions_searches_filters_and_limits(api, node):
     assert [each["id"] for each in listed["sessions"]] == [second]
 
 
+def test_sessions_shows_the_project_labels_findings_and_match_of_each(api, node):
+    word, first = uuid.uuid4().hex, {"thought": "Count the boxes.", "labels": {"ticket": "7"}}
+    session = ok(api.post("/api/sessions?scope=depot", json=first))["sessionId"]
+    api.add(session, f"In **{word}**, 12 * 4 = 46.")
+    facts, match = "in depot · 1 finding · ticket:7", f"step 2: In {word}, 12 * 4 = 46."
+    assert piped(node, "sessions", word).splitlines()[1].endswith(f"  Count the boxes.\t{facts}\t{match}")
+    lines = COLOUR.sub("", on_terminal(node, "sessions", word, columns=80)).splitlines()
+    assert lines[2:] == ["  Count the boxes.", f"  {facts}", f"  {match}"]
+    assert piped(node, "show", session).splitlines()[1].endswith(facts)
+
+
 @pytest.mark.parametrize("command", ["show", "tail"])
 def test_an_unknown_session_gets_a_message(node, command):
     done = subprocess.run([THOUGHTLINE, command, f"tl_{'0' * 32}"], env=node.env, capture_output=True, text=True)

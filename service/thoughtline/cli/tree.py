@@ -7,7 +7,7 @@ from thoughtline.cli.screen import Screen
 from thoughtline.exports import terminal
 from thoughtline.exports.typesetting import Line
 from thoughtline.store.sessions.history import History
-from thoughtline.store.sessions.sessions import Session
+from thoughtline.store.sessions.session import Session
 
 
 class Tree:

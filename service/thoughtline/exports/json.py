@@ -11,7 +11,7 @@ from thoughtline.thinking.thought import Entry
 _encode = msgspec.json.Encoder().encode
 
 
-class Export(Summary):
+class Export(Summary, kw_only=True):
     thoughts: list[Entry]
 
 
@@ -25,7 +25,7 @@ class Json:
         self._summary = summary
 
     def opening(self) -> bytes:
-        return inert(_encode(Export(**msgspec.structs.asdict(self._summary), thoughts=[]))).removesuffix(b"]}")
+        return inert(_encode(self._summary)).removesuffix(b"}") + b',"thoughts":['
 
     def step(self, entry: Entry) -> bytes:
         return (b",\n" if entry.step > 1 else b"\n") + inert(_encode(entry))

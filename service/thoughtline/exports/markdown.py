@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from thoughtline.caller import DEFAULT_SCOPE
 from thoughtline.exports import wording
 from thoughtline.exports.embedding import embed
 from thoughtline.thinking.summary import Summary
@@ -23,9 +24,12 @@ class Markdown:
         facts = {
             "Session": f"`{summary.session_id}`",
             "Status": f"{summary.status}, {wording.counted(summary.total_steps, 'step')}",
+            "Project": "" if summary.scope == DEFAULT_SCOPE else _inline(summary.scope),
+            "Labels": _inline(", ".join(wording.labels(summary.labels))),
             "Author": _inline(summary.author or ""),
             "Started": f"{summary.created_at:%Y-%m-%d %H:%M} UTC",
             "Branches": ", ".join(f"{_inline(branch.name)} ({branch.step_count})" for branch in summary.branches),
+            "Findings": f"{summary.finding_count:,}" if summary.finding_count else "",
             "Conclusions": ", ".join(f"step {each.step}" for each in summary.conclusions),
         }
         listed = "".join(f"- **{name}:** {value}\n" for name, value in facts.items() if value)
@@ -38,6 +42,7 @@ class Markdown:
             entry.branch != TRUNK and f"on {_inline(entry.branch)}",
             entry.branch_from_step and f"from step {entry.branch_from_step}",
             wording.revision(entry),
+            entry.author != self._summary.author and entry.author and f"by {_inline(entry.author)}",
         ]
         blocks = [
             f"## {' · '.join(fact for fact in facts if isinstance(fact, str))}",

@@ -6,7 +6,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
-from thoughtline.exports import typesetting, wording
+from thoughtline.caller import DEFAULT_SCOPE
+from thoughtline.exports import structure, typesetting, wording
 from thoughtline.exports.typesetting import Line
 from thoughtline.thinking.summary import Listing, Summary
 from thoughtline.thinking.thought import TRUNK, Entry
@@ -21,22 +22,29 @@ _TYPES = {"insight": Style.parse("bold yellow"), "conclusion": Style.parse("bold
 
 
 def table(sessions: Sequence[Listing], width: int | None) -> Iterator[Line]:
+    """In a pipe a session has one line, with tabs before its facts and its match. A terminal gets those below it."""
     columns = "{:<35}  ", "{:<9}  ", "{:>5}  ", "{:<16}  "
     heading = "".join(columns).format("ID", "STATUS", "STEPS", "UPDATED")
-    yield [Segment(f"{heading}TITLE", _BOLD)]
+    has_room = not width or width - len(heading) >= NARROWEST
+    yield [Segment(f"{heading}TITLE" if has_room else heading.rstrip(), _BOLD)]
     for each in sessions:
         values = each.id, each.status, each.step_count, f"{each.updated_at.astimezone():%Y-%m-%d %H:%M}"
         cells = zip(columns, values, (_DIM, _STATUSES[each.status], None, _DIM), strict=True)
-        title = wording.title(each.title)
-        if width and cell_len(title) > (room := width - len(heading)) > 0:
-            title = f"{set_cell_size(title, room - 1)}…"
-        yield [*(Segment(column.format(value), style) for column, value, style in cells), Segment(title)]
+        row = [Segment(column.format(value), style) for column, value, style in cells]
+        title, facts = wording.title(each.title), _facts(each)
+        match = wording.one_line(f"step {each.match.step}: {structure.plain(each.match.text)}") if each.match else ""
+        if not width:
+            yield [*row, Segment(f"{title}\t{facts}\t{match}".rstrip())]
+            continue
+        yield [*row, Segment(_cut(title, width - len(heading)))] if has_room else row
+        for text, style in (("" if has_room else title, None), (facts, _DIM), (match, _NOTE)):
+            if text:
+                yield from typesetting.wrapped([Segment(f"  {text}", style)], max(NARROWEST, width), hang=2)
 
 
 def heading(summary: Summary) -> list[Line]:
-    facts = [summary.session_id, summary.status, wording.counted(summary.total_steps, "step"), summary.author]
-    about = wording.one_line(" · ".join(filter(None, facts)))
-    return [[Segment(wording.title(summary.title), _BOLD)], [Segment(about, _DIM)], []]
+    about = [summary.session_id, summary.status, wording.counted(summary.total_steps, "step"), _facts(summary)]
+    return [[Segment(wording.title(summary.title), _BOLD)], [Segment(" · ".join(filter(None, about)), _DIM)], []]
 
 
 def rail(lanes: Sequence[int]) -> Line:
@@ -66,6 +74,21 @@ def arrival(session_id: str, entry: Entry, width: int | None) -> Iterator[Line]:
 
 def notice(text: str) -> Line:
     return [Segment(wording.one_line(text), _DIM)]
+
+
+def _facts(session: Listing | Summary) -> str:
+    facts = [
+        session.scope != DEFAULT_SCOPE and f"in {session.scope}",
+        session.author and f"by {session.author}",
+        not session.shared and "private",
+        session.finding_count and wording.counted(session.finding_count, "finding"),
+        *wording.labels(session.labels),
+    ]
+    return wording.one_line(" · ".join(fact for fact in facts if isinstance(fact, str)))
+
+
+def _cut(text: str, room: int) -> str:
+    return text if cell_len(text) <= room else f"{set_cell_size(text, room - 1)}…"
 
 
 def _lane(index: int) -> Style:

@@ -39,6 +39,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def labels(labels: dict[str, str]) -> list[str]:
+    return [f"{key}:{value}" for key, value in labels.items()]
+
+
 def kind(finding: Finding) -> str:
     return finding.kind + (", by the reviewer model" if finding.by == "model" else "")
 
