@@ -5,9 +5,11 @@ import secrets
 
 import pytest
 
-from tests.harness.api import Api
+from tests.harness.api import Api, ok
 from tests.harness.commands import Operator
 from tests.harness.servers import Node, Redis
+
+OPERATOR_KEY = "an-operators-key-for-tests"
 
 
 @pytest.fixture(scope="package")
@@ -19,7 +21,11 @@ def store():
 
 @pytest.fixture(scope="package")
 def nodes(store):
-    settings = {"ALLOWED_ORIGINS": "https://App.example.com/", "THOUGHTLINE_ADDRESS_FAILURES": "1000000"}
+    settings = {
+        "ALLOWED_ORIGINS": "https://App.example.com/",
+        "THOUGHTLINE_ADDRESS_FAILURES": "1000000",
+        "THOUGHTLINE_OPERATOR_KEYS": f"ops:{OPERATOR_KEY}",
+    }
     with Node(store.url, **settings) as one, Node(store.url, **settings) as two:
         yield one, two
 
@@ -39,3 +45,15 @@ def connect(nodes):
     """Gives a client with a key, for the first node or the second."""
     with contextlib.ExitStack() as clients:
         yield lambda key=None, node=0: clients.enter_context(Api(nodes[node].url, key))
+
+
+@pytest.fixture
+def ops(connect):
+    """A client with the operator's key."""
+    return connect(OPERATOR_KEY)
+
+
+@pytest.fixture
+def make_key(ops, tenant):
+    """Makes a key of the test's tenant, sooner than the command can."""
+    return lambda **options: ok(ops.post(f"/api/admin/tenants/{tenant}/keys", json=options))["key"]

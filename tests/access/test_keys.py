@@ -1,10 +1,14 @@
 import time
 
+import msgspec
 import pytest
 
 from tests.harness.api import Api, ok
 from tests.harness.commands import Operator
 from tests.harness.servers import Node, wait_until
+from tests.harness.topologies import Cluster
+from thoughtline.store.access.changes import KEPT
+from thoughtline.store.access.keys import CHANGES
 
 GIVEN = "a-key-of-sixteen-or-more"
 
@@ -115,3 +119,45 @@ def test_keys_may_come_from_the_environment(own_redis):
 @pytest.mark.parametrize("options", [("",), ("a\x1b[2J",), ("a", "--expires", "90"), ("a", "--expires", "2001-01-01")])
 def test_a_bad_name_or_expiry_makes_no_key(operator, options):
     assert operator.refusal("keys", "create", *options)
+
+
+def test_a_persons_key_is_wrong_to_a_reader_that_ignores_the_person(store, connect, make_key):
+    """As a node of format 1 does, which goes on for a second after an upgrade."""
+    key = make_key(person="ada")
+    id = key.split("_")[1]
+    with store.client() as client:
+        record = msgspec.msgpack.decode(client.hget("tl:keys", id)[1:])
+        del record["person"], record["admin"]
+        client.hset("tl:keys", id, b"\0" + msgspec.msgpack.encode(record))
+    assert connect(key).get("/api/me").status_code == 401
+
+
+def test_a_revocation_is_not_lost_among_more_changes_than_the_log_keeps(store, ops, connect, make_key, tenant):
+    key = make_key()
+    api = connect(key, node=1)
+    ok(api.get("/api/me"))
+    ok(ops.delete(f"/api/admin/tenants/{tenant}/keys/{key}"))
+    with store.client() as client:
+        client.lpush(CHANGES, *(f"{n} tenant other" for n in range(KEPT)))
+        client.ltrim(CHANGES, 0, KEPT - 1)
+    wait_until(lambda: api.get("/api/me").status_code == 401, "the refusal", timeout=5)
+
+
+def test_signed_in_tenants_go_on_while_the_shard_of_the_keys_is_down():
+    with Cluster("--cluster-require-full-coverage", "no") as cluster, Node(cluster.url) as node:
+        lost, operator = cluster.primary("tl:keys"), Operator(cluster.url)
+        tenant = next(name for name in "abcdefgh" if cluster.primary(name) is not lost)
+        with Api(node.url, key := operator.key(tenant)) as api, api.events("/api/mcp/sse") as events:
+            session = api.start()
+            next(events)
+            lost.stop()
+            until = time.monotonic() + 4
+            while time.monotonic() < until:
+                api.add(session, f"The time is {time.time()}.")
+                assert next(events)["sessionId"] == session
+                time.sleep(0.1)
+            assert api.get("/api/me", headers={"x-api-key": f"tlk_{'0' * 12}_{'0' * 64}"}).status_code == 503
+
+            lost.start()
+            wait_until(lambda: operator.attempt("keys", "revoke", key).returncode == 0, "the shard")
+            wait_until(lambda: api.get("/api/me").status_code == 401, "the refusal", timeout=20)

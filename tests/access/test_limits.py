@@ -112,3 +112,27 @@ def test_a_key_reads_and_deletes_when_redis_is_full(own_redis):
         assert api.summary(session)["totalSteps"] == 1
         assert session in Operator(own_redis.url).run("export", "--tenant", "team")
         ok(api.delete(f"/api/sessions/{session}"))
+
+
+def test_a_persons_limit_binds_only_in_a_team_and_spares_the_others(ops, connect, make_key, tenant):
+    ok(ops.patch(f"/api/admin/tenants/{tenant}", json={"personRequestsPerMinute": 10, "requestsPerMinute": 1000}))
+    key = make_key(person="ada")
+    adas = connect(key, 0), connect(make_key(person="ada"), 1)
+    requests = [lambda api=api: api.get("/api/me") for api in adas] * 15
+    assert statuses(requests) == {200: 30}
+
+    bob = connect(make_key(person="bob"))
+    for ada in adas:
+        wait_until(lambda ada=ada: ada.get("/api/me").status_code == 429, "the limit to bind", timeout=10)
+    before = ok(bob.get("/api/usage"))["requestsThisMinute"]
+    assert statuses(requests) == {429: 30}
+    assert "THOUGHTLINE_PERSON_REQUESTS_PER_MINUTE" in adas[0].get("/api/me").text
+    assert ok(bob.get("/api/usage"))["requestsThisMinute"] <= before + 1
+
+
+def test_a_clock_that_was_set_back_makes_nobody_wait_for_hours(store, connect, make_key, tenant):
+    """Redis keeps a counter's end as a time of day, so this is what a step of two hours back leaves."""
+    with store.client() as client:
+        client.set(f"tl:{{{tenant}}}:rate", 60_000, ex=7200)
+        ok(connect(make_key()).get("/api/me"))
+        assert client.ttl(f"tl:{{{tenant}}}:rate") <= 60

@@ -43,14 +43,14 @@ _MAKE_A_KEY = (
 
 
 class Gate:
-    def __init__(self, store: Store, pubsub: PubSub | None = None) -> None:
+    def __init__(self, store: Store, pubsub: PubSub) -> None:
         self._store = store
         self._settings = settings = store.settings
         self.site = Site(settings)
         self.issuer = _issuer(settings)
         self._given = api_keys.GivenKeys(settings, store.vault)
         self._signed_in = Recent(self._check_credential, RELOAD_SECONDS)
-        self._directory = Directory(store, pubsub or PubSub(store.redis), on_change=self._signed_in.clear)
+        self._directory = Directory(store, pubsub, on_change=self._signed_in.clear)
         # Where a claim names the tenant, the provider knows who else is in it, and we do not.
         self._tenants_are_teams = settings.tenant_claim not in (None, settings.subject_claim)
         allowance = Allowance(store)

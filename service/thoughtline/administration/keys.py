@@ -9,7 +9,6 @@ import msgspec
 from msgspec import Meta
 
 from thoughtline.access import api_keys
-from thoughtline.access.audit import Audit
 from thoughtline.access.directory import FRESH_SECONDS
 from thoughtline.access.grant import checked_name
 from thoughtline.administration import amounts
@@ -73,7 +72,7 @@ async def create(service: Service, operator: Identity, tenant: str, options: Opt
         await asyncio.sleep(FRESH_SECONDS)  # Until no worker goes by what it read before.
         warnings.append(_closing_notice(service))
     await stored.add(record)
-    await Audit(service.store).record(operator, "key.create", record.id, tenant=tenant)
+    await service.audit.record(operator, "key.create", record.id, tenant=tenant)
     if person:
         await _count_people(service, tenant)
     return MadeKey(record.id, key, warnings)
@@ -118,7 +117,7 @@ async def revoke(service: Service, operator: Identity, id: str, tenant: str | No
 async def revoke_all(service: Service, operator: Identity, records: Sequence[KeyRecord]) -> None:
     for record in records:
         await StoredKeys(service.store).remove(record)
-        await Audit(service.store).record(operator, "key.revoke", record.id, tenant=record.tenant)
+        await service.audit.record(operator, "key.revoke", record.id, tenant=record.tenant)
     for tenant in {record.tenant for record in records if record.person}:
         await _count_people(service, tenant)
 

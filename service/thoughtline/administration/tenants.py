@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from thoughtline.access.audit import Audit
 from thoughtline.access.grant import checked_name
 from thoughtline.administration import amounts, keys
 from thoughtline.caller import Identity
@@ -15,12 +14,19 @@ from thoughtline.decoding import BadValue, decode, is_absent
 from thoughtline.errors import Code, Failure
 from thoughtline.service import Service
 from thoughtline.settings import Limits
-from thoughtline.store.access import changes
-from thoughtline.store.access.tenants import Tenants, Terms, Use
+from thoughtline.store.access import changes, rate_limits
+from thoughtline.store.access.tenants import Tenants, Terms
 from thoughtline.store.admin.erasure import Erasure
 
 Advance = Callable[[int], None]
 """Is told how many more sessions have been dealt with."""
+
+
+class Use(NamedTuple):
+    sessions: int
+    bytes: int
+    requests: int
+    """The whole tenant's in the current minute, with those that workers have leased ahead."""
 
 
 class Report(NamedTuple):
@@ -49,12 +55,18 @@ def read_limit(limit: str, value: object) -> int | None:
     return number
 
 
+async def use_of(service: Service, identity: Identity) -> Use:
+    """The sessions and bytes that an identity may know of, and its tenant's requests."""
+    requests = await rate_limits.used(service.store, rate_limits.of_tenant(identity.tenant))
+    return Use(await service.catalog.count(identity), await service.catalog.stored_bytes(identity), requests)
+
+
 async def reports(service: Service, only: str | None = None) -> list[Report]:
     """Of every tenant by name, or of `only` that one."""
     stored = Tenants(service.store)
     holders = Counter(record.tenant for record in await keys.of_tenant(service, only))
     names = [only] if only else sorted(await stored.names() | set(holders))
-    return [Report(name, await stored.use(name), await stored.terms(name), holders[name]) for name in names]
+    return [Report(name, await _whole_use(service, name), await stored.terms(name), holders[name]) for name in names]
 
 
 async def set_terms(
@@ -64,22 +76,20 @@ async def set_terms(
     await service.registry.enrol(checked_name(tenant))
     sharing = {} if shared is None else {"shared": 1 if shared else None}
     await Tenants(service.store).change(tenant, {**limits, **sharing})
-    audit = Audit(service.store)
     if limits:
-        await audit.record(operator, "tenant.set", tenant, tenant=tenant)
+        await service.audit.record(operator, "tenant.set", tenant, tenant=tenant)
     if sharing:
-        await audit.record(operator, "tenant.share" if shared else "tenant.unshare", tenant, tenant=tenant)
+        await service.audit.record(operator, "tenant.share" if shared else "tenant.unshare", tenant, tenant=tenant)
     return (await reports(service, tenant))[0]
 
 
 async def erase(service: Service, operator: Identity, tenant: str, advance: Advance = lambda _: None) -> Erased:
     """Revokes the tenant's stored keys, and erases its sessions, memories and terms. Its audit trail stays."""
-    stored = Tenants(service.store)
-    records, use = await keys.of_tenant(service, checked_name(tenant)), await stored.use(tenant)
-    if not (records or any(use) or tenant in await stored.names()):
+    records, use = await keys.of_tenant(service, checked_name(tenant)), await _whole_use(service, tenant)
+    if not (records or any(use) or tenant in await Tenants(service.store).names()):
         raise Failure(Code.NOT_FOUND, "There is no such tenant. `thoughtline tenants list` shows them.")
     # The event comes first, so that an erasure that is interrupted is on record too.
-    await Audit(service.store).record(operator, "tenant.erase", tenant, tenant=tenant)
+    await service.audit.record(operator, "tenant.erase", tenant, tenant=tenant)
     await keys.revoke_all(service, operator, records)
     async for removed in erasure(service).erase(tenant):
         advance(removed)
@@ -97,7 +107,7 @@ async def prune(
         before = total
         async for count in found if dry_run else erasure(service).prune(tenant, seconds):
             if count and total == before and not dry_run:
-                await Audit(service.store).record(operator, "tenant.prune", tenant, tenant=tenant)
+                await service.audit.record(operator, "tenant.prune", tenant, tenant=tenant)
             total += count
             advance(count)
     return total
@@ -105,3 +115,7 @@ async def prune(
 
 def erasure(service: Service) -> Erasure:
     return Erasure(service.store, service.catalog, service.memories)
+
+
+async def _whole_use(service: Service, tenant: str) -> Use:
+    return await use_of(service, Identity(tenant, service.settings.limits, admin=True))

@@ -6,12 +6,12 @@ import msgspec
 
 from thoughtline.access import tickets
 from thoughtline.access.grant import Admitted
+from thoughtline.administration import tenants
 from thoughtline.errors import Code, Failure
 from thoughtline.http import forwarding
 from thoughtline.http.admission import METADATA_PATH, RESOURCES
 from thoughtline.http.request import Request
 from thoughtline.http.route import Access, Route
-from thoughtline.store.access.tenants import Tenants
 
 
 class Me(msgspec.Struct, rename="camel"):
@@ -71,9 +71,9 @@ async def ticket(request: Request) -> Ticket:
 
 
 async def usage(request: Request) -> Usage:
-    """The tenant's use and limits. `openStreams` counts those on the worker that answers."""
+    """Use and limits. Sessions and bytes leave out other people's own. `openStreams` is of the worker that answers."""
     identity = request.identity
-    use = await Tenants(request.service.store).use(identity.tenant)
+    use = await tenants.use_of(request.service, identity)
     streams = request.worker.streams.of_tenant(identity.tenant)
     limits = in_camel_case(msgspec.structs.asdict(identity.limits))
     return Usage(

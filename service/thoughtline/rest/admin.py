@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from thoughtline.administration import audit, keys, tenants
+from thoughtline.administration import audit, keys, people, tenants
 from thoughtline.decoding import BadValue, decode, describe, read_object
 from thoughtline.errors import Code, Failure
 from thoughtline.http.request import Request
@@ -103,6 +103,11 @@ async def revoke_key(request: Request) -> Revoked:
     return Revoked(await keys.revoke(request.service, request.identity, request.path["id"], request.path["tenant"]))
 
 
+async def erase_person(request: Request) -> people.ErasedPerson:
+    """Erases all that a person wrote, and revokes their keys. Their tokens are for the provider to end."""
+    return await people.erase(request.service, request.identity, request.path["tenant"], request.path["name"])
+
+
 async def list_audit_events(request: Request) -> audit.AuditPage:
     """The audit trail, newest first."""
     names = [field.name for field in describe(AuditQuery)]
@@ -148,5 +153,6 @@ ROUTES = (
     Route("GET", f"{_TENANT}/keys", list_keys, Access.OPERATOR, result=KeyList),
     Route("POST", f"{_TENANT}/keys", create_key, Access.OPERATOR, body=keys.Options, result=keys.MadeKey),
     Route("DELETE", f"{_TENANT}/keys/{{id}}", revoke_key, Access.OPERATOR, result=Revoked),
+    Route("DELETE", f"{_TENANT}/people/{{name}}", erase_person, Access.OPERATOR, result=people.ErasedPerson),
     Route("GET", "/api/admin/audit", list_audit_events, Access.OPERATOR, query=AuditQuery, result=audit.AuditPage),
 )

@@ -22,13 +22,6 @@ class Terms(NamedTuple):
     """Whether more than one person holds an API key."""
 
 
-class Use(NamedTuple):
-    sessions: int
-    bytes: int
-    requests: int
-    """In the current minute, with those that workers have leased ahead."""
-
-
 class Tenants:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -53,16 +46,3 @@ class Tenants:
         ]
         await write_even_if_full(self._store.redis, writes)
         await changes.announce_tenant(self._store, tenant)
-
-    async def use(self, tenant: str) -> Use:
-        tenant_keys = schema.of(tenant)
-        active, completed, stored, requests = await self._store.redis.pipeline(
-            tenant_keys.state,
-            [
-                ("ZCARD", tenant_keys.active),
-                ("ZCARD", tenant_keys.completed),
-                ("HGET", tenant_keys.state, "bytes"),
-                ("GET", tenant_keys.rate),
-            ],
-        )
-        return Use(active + completed, int(stored or 0), int(requests or 0))
