@@ -36,15 +36,32 @@ def part(framed, title):
     return lines[title].split(" | ") if title in lines else []
 
 
-def test_the_parts_of_a_problem_are_drawn_out(think):
-    framed = think()
-    assert framed["content"].startswith("This frames the problem; it is not an answer.")
-    assert part(framed, "Goals")[0] == "We need to cut the checkout latency to 200 ms."
-    assert part(framed, "Constraints") == ["The budget is $5,000.", "It must ship by Friday."]
-    assert part(framed, "Quantities") == ["200 ms", "$5,000"]
-    assert part(framed, "Options") == ["add an index", "cache the result", "buy a larger server"]
-    assert part(framed, "Unknowns") == ["I don't know how fast the table grows."]
+@pytest.mark.parametrize("mode", MODES)
+def test_nothing_of_the_input_is_quoted_back_but_its_sums(think, mode):
+    framed = think(mode=mode, max_depth=20)
     assert part(framed, "Worked out") == ["1,200 * 60 = 72,000"]
+    assert not [word for word in ("checkout", "5,000", "Friday", "index", "table") if word in str(framed)]
+
+
+@pytest.mark.parametrize(
+    ("text", "openings"),
+    [
+        ("The login page is broken.", ["What is the exact error", "When did it begin", "What makes it happen"]),
+        ("Since the upgrade, login fails with a 502 when the name has an accent.", []),
+        ("The export is too slow.", ["What is the figure now"]),
+        ("The export is slow: it takes 40 s and should take 5 s.", []),
+        ("Should I use Postgres or MongoDB for the ledger?", ["What must the choice meet"]),
+        ("Should we rewrite the parser?", ["What is the alternative"]),
+        ("We have a new office.", ["What result is wanted"]),
+        ("What is 17 * 23?", []),
+        ("登录页面有一个 bug，需要尽快处理。", []),
+        (PROBLEM, []),
+    ],
+)
+def test_what_a_problem_of_its_kind_leaves_out_is_asked(think, text, openings):
+    questions = part(think(text), "Left out")
+    assert len(questions) == len(openings)
+    assert all(map(str.startswith, questions, openings))
 
 
 @pytest.mark.parametrize(
@@ -70,28 +87,28 @@ def test_arithmetic_is_worked_out(think, text, results):
 
 
 @pytest.mark.parametrize(
-    ("text", "options"),
+    "text",
     [
-        ("Should I use Postgres or MongoDB for the ledger?", ["Postgres", "MongoDB"]),
-        ("Help me choose between renting and buying.", ["renting", "buying"]),
-        ("Redis vs. Memcached", ["Redis", "Memcached"]),
-        ("Option A: rewrite it.\nOption B: patch it.", ["rewrite it", "patch it"]),
+        "Should I use Postgres or MongoDB for the ledger?",
+        "Help me choose between renting and buying.",
+        "Redis vs. Memcached",
+        "Option A: rewrite it.\nOption B: patch it.",
     ],
 )
-def test_options_are_read_in_their_usual_forms(think, text, options):
-    assert part(think(text), "Options") == options
+def test_options_are_seen_in_their_usual_forms(think, text):
+    assert "comparison" in types(think(text))
 
 
 def test_each_mode_lays_out_other_steps(think):
     paths = {mode: types(think(mode=mode, max_depth=20)) for mode in MODES}
     assert len({tuple(path) for path in paths.values()}) == len(MODES)
     assert min(paths, key=lambda mode: len(paths[mode])) == "intuitive"
-    assert paths["deliberative"].count("option") == 3
+    assert paths["deliberative"].count("option") == 1
     assert paths["creative"].count("method") == 3
     assert "quantities" in paths["analytical"]
 
 
-@pytest.mark.parametrize("depth", [1, 3, 10, 14])
+@pytest.mark.parametrize("depth", [1, 3, 10, 12])
 def test_max_depth_bounds_the_path_and_keeps_its_conclusion(think, depth):
     path = types(think(mode="deliberative", max_depth=depth))
     assert (len(path), path[-1]) == (depth, "conclusion")

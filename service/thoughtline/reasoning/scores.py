@@ -82,12 +82,12 @@ def score(trace: Trace, findings: Sequence[Finding]) -> Work[Scores]:
         step = passage.step
         start = step.text[:_READ_LENGTH]
         is_concrete = bool(_CONCRETE.search(start) and _CONCRETE.search(_NUMBERING.sub("", start)))
-        is_english = _is_english(passage)
-        is_filler = is_english and not is_concrete and len(passage.terms - _FILLER) < _SPECIFIC_TERMS
+        in_english = is_english(passage)
+        is_filler = in_english and not is_concrete and len(passage.terms - _FILLER) < _SPECIFIC_TERMS
         words = frozenset() if is_filler else passage.words
         has_grounds = is_concrete or step.type in ("evidence", "observation") or not _GROUNDS.isdisjoint(words)
-        grounds.append(1 if has_grounds else 0 if is_english else UNREAD)
-        unread += not is_english
+        grounds.append(1 if has_grounds else 0 if in_english else UNREAD)
+        unread += not in_english
         weighs = weighs or step.alternatives > 0 or step.branch != TRUNK or not _WEIGHING.isdisjoint(words)
         if not is_filler:
             concludes = concludes or passage.concludes
@@ -114,7 +114,7 @@ def score(trace: Trace, findings: Sequence[Finding]) -> Work[Scores]:
     return Scores(round(coherence, 2), quality, assessment, advice)
 
 
-def _is_english(passage: Passage) -> bool:
+def is_english(passage: Passage) -> bool:
     start = passage.step.text[:_READ_LENGTH]
     if len(start.encode("utf-8", "replace")) > 1.3 * len(start):
         return False  # Most of its letters are of another script.

@@ -6,14 +6,17 @@ from collections.abc import Sequence
 import msgspec
 
 from thoughtline.reasoning.analysis import find, first_of_each_kind
-from thoughtline.reasoning.finding import Finding, excerpt
+from thoughtline.reasoning.finding import Finding
 from thoughtline.reasoning.framing.emotion import Emotion, appraise, cues_in
 from thoughtline.reasoning.framing.plan import Mode, PathStep, Planner, Recalled
 from thoughtline.reasoning.framing.problem import Problem, extract
+from thoughtline.reasoning.prose import shortened
 from thoughtline.reasoning.scores import LAPSE_FACTOR
 from thoughtline.reasoning.trace import Step, Work, read
 
 MEMORY_LENGTH = 300
+
+_NEXT = "Work through reasoning_path with sequential_thinking, passing sessionId, from thoughtNumber 2."
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -43,8 +46,8 @@ class Frame(msgspec.Struct):
 
 
 def frame(request: Request, memories: Sequence[Recalled], chance: random.Random) -> Work[Frame]:
-    problem = yield from extract(request.text)
     trace = yield from read([Step(text) for text in (*request.earlier, request.text)], completed=False)
+    problem = yield from extract(trace.passages[-1])
     findings = yield from find(trace)
     emotion = None
     if request.emotion:
@@ -53,36 +56,20 @@ def frame(request: Request, memories: Sequence[Recalled], chance: random.Random)
             cues |= cues_in(sentence.words)
             yield
         emotion = appraise(cues, request.urgency)
-    memories = [Recalled(excerpt(content, MEMORY_LENGTH), activation) for content, activation in memories]
     planner = Planner(problem, memories, emotion, request.metacognition)
     path = planner.path(request.mode, request.max_depth, request.temperature, chance)
 
-    stated = {
-        "a goal": problem.goals,
-        "constraints": problem.constraints,
-        "quantities": problem.quantities or problem.calculations,
-        "options": problem.options,
-    }
-    missing = [part for part, items in stated.items() if not items]
-    confidence = (1 - 0.2 * len(missing)) * LAPSE_FACTOR ** (len(problem.unknowns) + len(findings))
-    metacognition = Metacognition(first_of_each_kind(findings, 3), missing) if request.metacognition else None
+    confidence = 0.2 * (1 + problem.stated) * LAPSE_FACTOR ** (min(problem.unknowns, 8) + len(findings))
+    metacognition = Metacognition(first_of_each_kind(findings, 3), problem.missing) if request.metacognition else None
     return Frame(_content(problem, memories), round(confidence, 2), path, emotion, metacognition)
 
 
 def _content(problem: Problem, memories: Sequence[Recalled]) -> str:
+    """Only what the caller does not know yet."""
     parts = {
-        "Goals": problem.goals,
-        "Constraints": problem.constraints,
-        "Quantities": problem.quantities,
-        "Options": problem.options,
-        "Unknowns": problem.unknowns,
         "Worked out": problem.calculations,
-        "Remembered": [memory.content for memory in memories],
+        "Remembered": [shortened(" ".join(memory.content.split()), MEMORY_LENGTH) for memory in memories],
+        "Left out": problem.open_questions,
     }
-    return "\n".join(
-        [
-            "This frames the problem; it is not an answer.",
-            *(f"{title}: {' | '.join(items)}" for title, items in parts.items() if items),
-            "Work through reasoning_path with sequential_thinking, passing sessionId, from thoughtNumber 2.",
-        ]
-    )
+    lines = [f"{title}: {' | '.join(items)}" for title, items in parts.items() if items]
+    return "\n".join([*lines, _NEXT])

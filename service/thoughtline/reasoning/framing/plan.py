@@ -1,4 +1,4 @@
-"""The steps that each mode lays out. They are work for the caller to do, and never an answer."""
+"""The steps that each mode lays out. They are work for the caller to do, and repeat nothing that it has sent."""
 
 import math
 import random
@@ -13,7 +13,7 @@ from thoughtline.reasoning.framing.problem import Problem
 Mode = Literal["balanced", "intuitive", "deliberative", "creative", "analytical"]
 
 # A step's confidence says where its content comes from.
-COMPUTED, QUOTED, METHOD = 1.0, 0.8, 0.5
+COMPUTED, STATED, METHOD = 1.0, 0.8, 0.5
 
 
 class Recalled(NamedTuple):
@@ -38,7 +38,7 @@ class _Style(NamedTuple):
 
 _STYLES: dict[Mode, _Style] = {
     "intuitive": _Style(
-        "calculation1 memory3 method2 constraints4 conclusion0",
+        "calculation1 memory3 method2 constraint4 conclusion0",
         (
             "Name the first answer that comes to mind, and the one fact that would rule it out.",
             "Think of the nearest problem that you know, and start from its answer.",
@@ -47,7 +47,7 @@ _STYLES: dict[Mode, _Style] = {
         1,
     ),
     "balanced": _Style(
-        "goal2 calculation1 memory4 constraints3 unknown5 method4 comparison3 verification6 conclusion0",
+        "goal2 calculation1 memory4 constraint3 unknown5 method4 comparison3 verification6 conclusion0",
         (
             "Sketch the simplest approach that could work, and find its weakest point.",
             "Work backwards from the result that you want.",
@@ -68,7 +68,7 @@ _STYLES: dict[Mode, _Style] = {
         3,
     ),
     "creative": _Style(
-        "goal3 calculation1 memory5 method2 widening3 constraints4 conclusion0",
+        "goal3 calculation1 memory5 method2 widening3 constraint4 conclusion0",
         (
             "List five different approaches before judging any.",
             "Ask how to make the problem worse, then reverse each answer.",
@@ -80,7 +80,7 @@ _STYLES: dict[Mode, _Style] = {
         3,
     ),
     "analytical": _Style(
-        "goal3 quantities2 calculation1 memory6 constraint4 unknown5 method3 comparison4 verification2 conclusion0",
+        "goal3 quantity2 calculation1 memory6 constraint4 unknown5 method3 comparison4 verification2 conclusion0",
         (
             "Split the problem into parts that do not overlap, and solve each.",
             "Write down the relations between the quantities, with their units.",
@@ -128,30 +128,27 @@ class Planner(NamedTuple):
         """A stage that the problem gives nothing to work on has no steps."""
         problem = self.problem
         match name:
-            case "goal" if problem.goals:
-                return [PathStep(name, f"Say what a good answer must do for: {problem.goals[0]}", QUOTED)]
+            case "goal" if "goal" in problem.signs:
+                return [PathStep(name, "Say what a good answer must do.", STATED)]
             case "goal":
-                return [PathStep(name, f"No goal is stated. Decide what is wanted from: {problem.opening}", METHOD)]
+                return [PathStep(name, "Say what result is wanted.", METHOD)]
             case "calculation" if problem.calculations:
-                return [PathStep(name, f"Use these results: {'; '.join(problem.calculations)}", COMPUTED)]
-            case "quantities" if problem.quantities:
-                return [PathStep(name, f"Relate the quantities: {'; '.join(problem.quantities)}", QUOTED)]
-            case "memory":
-                return [PathStep(name, f"See if this applies: {text}", round(fit, 2)) for text, fit in self.memories]
-            case "constraints" if problem.constraints:
-                return [PathStep("constraint", f"Rule out whatever breaks: {' '.join(problem.constraints)}", QUOTED)]
-            case "constraint":
-                return [PathStep(name, f"Work out what this rules out: {each}", QUOTED) for each in problem.constraints]
-            case "unknown":
-                return [
-                    PathStep(name, f"Find out, or state an assumption: {each}", QUOTED) for each in problem.unknowns
-                ]
-            case "option":
-                return [PathStep(name, f"Give the case for and against: {each}", QUOTED) for each in problem.options]
-            case "comparison" if problem.options:
-                return [PathStep(name, "Compare the options on the same criteria.", QUOTED, problem.options)]
-            case "widening" if problem.options:
-                return [PathStep("option", "Find an option that is none of these.", QUOTED, problem.options)]
+                return [PathStep(name, "Use the sums that are worked out.", COMPUTED)]
+            case "memory" if self.memories:
+                fit = round(max(memory.activation for memory in self.memories), 2)
+                return [PathStep(name, "See whether what is remembered still holds, and applies.", fit)]
+            case "quantity" if name in problem.signs:
+                return [PathStep("quantities", "Relate the quantities to each other.", STATED)]
+            case "constraint" if name in problem.signs:
+                return [PathStep(name, "Rule out whatever breaks a constraint.", STATED)]
+            case "unknown" if problem.unknowns or problem.open_questions:
+                return [PathStep(name, "Find out what is unknown or left out, or state what you assume.", STATED)]
+            case "option" if "options" in problem.signs:
+                return [PathStep(name, "Give the case for and against each option.", STATED)]
+            case "comparison" if "options" in problem.signs:
+                return [PathStep(name, "Compare the options on the same criteria.", STATED)]
+            case "widening" if "options" in problem.signs:
+                return [PathStep("option", "Find an option that the problem does not name.", STATED)]
             case "verification":
                 return [
                     PathStep(name, "Test the answer against each stated fact, and against an extreme case.", METHOD)
