@@ -46,7 +46,7 @@ class Reviewer:
         self._prompt = files("thoughtline.review").joinpath("prompt.md").read_text("utf-8") if self.is_on else ""
         self._timeout = settings.reviewer_timeout
         rule = "This tenant has had its {} reviews of the hour (THOUGHTLINE_REVIEWS_PER_HOUR)."
-        self._meter = Meter(store, lambda tenant: schema.of(tenant).review_rate, 3600, rule)
+        self._meter: Meter[str] = Meter(store, lambda tenant: schema.of(tenant).review_rate, 3600, rule)
         self._queue = FairQueue(AT_ONCE)
         self._tasks: set[asyncio.Task[Review]] = set()
         self._complaint = ""

@@ -46,7 +46,10 @@ class _Cues:
 # A cue is a whole word, and not the start of a path or a name such as `test.py`, `check-in` or `verify()`.
 _WORD_END = r"(?![\w/(=-]|\.\w)"
 _FILLER = r"(?:now|ok|okay|so|next|first|then|finally|good|great|wait|hmm|actually|but|and|also|alors|maintenant)"
-_INTENT = r"(?:let me|let's|i(?:'ll| will| should| need to| want to| must)|time to|to|key|my)(?: also| now| quickly)?"
+_INTENT = (
+    r"(?:let me|let's|i(?:'ll|'ve|'m| have| am| will| should| need to| want to| must)?|time to|to|key|my)"
+    r"(?: also| now| quickly)?"
+)
 
 # Cues that count at the start of the opening sentence, in English, French and Chinese.
 _OPENERS = _Cues(

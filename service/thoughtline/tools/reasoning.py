@@ -3,27 +3,27 @@
 import asyncio
 import random
 import time
-from contextlib import aclosing
+from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
 from functools import partial
-from typing import Annotated, Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Annotated, Any, TypeVar, cast
 
 import msgspec
 from msgspec import Meta
 
-from thoughtline.caller import Caller
 from thoughtline.decoding import Text, reader
 from thoughtline.errors import Code, Failure, Problem
-from thoughtline.reasoning.analysis import Analysis, analyze
+from thoughtline.reasoning.analysis import Analysis, analyze, with_review
 from thoughtline.reasoning.framing.frame import Frame, Request, frame
 from thoughtline.reasoning.framing.plan import Mode, Recalled
 from thoughtline.reasoning.outline import steps_in
 from thoughtline.reasoning.trace import Step, Work
+from thoughtline.review.transcript import Transcript
 from thoughtline.service import Service
+from thoughtline.store.sessions.session import Session
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking.address import SessionName
 from thoughtline.thinking.thought import Entry, Thought
-from thoughtline.tools import memory, reading, thinking
+from thoughtline.tools import memory, reading, review, thinking
 from thoughtline.tools.cognitive import Turn, WithContext, cognitive
 
 T = TypeVar("T")
@@ -31,11 +31,14 @@ T = TypeVar("T")
 MAX_STEPS = 10_000
 MAX_SESSION_CHARACTERS = 8 * 2**20
 SLICE_SECONDS = 0.0005
+# Work is measured in characters. A step costs about as much as so many more, and a slice gets through about so many.
+STEP_COST = 100
+SLICE_COST = 1000
+LARGE = 2**17
 MEMORIES = 3
 CUE_CHARACTERS = 1000
 
 _URGENCY_WORDS = {"low": 0.2, "medium": 0.4, "high": 0.8, "urgent": 1.0, "critical": 1.0}
-_slices = WeakKeyDictionary[Service, asyncio.Lock]()
 
 
 def _read_alternatives(value: Any) -> list[Any]:
@@ -72,24 +75,40 @@ class ToThink(WithContext):
 
 
 async def analyze_reasoning(service: Service, turn: Turn, asked: ToAnalyze) -> Analysis:
-    if asked.reasoning_steps:
-        for given in asked.reasoning_steps:
-            turn.caller.identity.limits.check_text(given.content, "reasoning_steps")
-        steps = [
-            Step(given.content, given.type.lower(), given.confidence, len(given.alternatives))
-            for given in asked.reasoning_steps
-        ]
-        return await _paced(service, analyze(steps))
-    address = addresses.of(turn.caller, asked.session_id)
-    if asked.session_id is None and (address is None or asked.reasoning_steps is not None):
+    analysis, transcript = await _by_the_rules(service, turn, asked)
+    if transcript is None:
+        return analysis
+    reviewed = await review.before_deadline(service, turn.caller.identity, transcript, turn.deadline)
+    return with_review(analysis, reviewed.findings, reviewed.warnings)
+
+
+async def _by_the_rules(service: Service, turn: Turn, asked: ToAnalyze) -> tuple[Analysis, Transcript | None]:
+    """The analysis, and as much of the steps as a review needs, so that the rest is not held while the model works."""
+    steps = _given_steps(turn, asked)
+    session = None if steps else await reading.find(service, turn.caller, asked.session_id)
+    if session:
+        size = session.head.steps * (session.head.longest + STEP_COST)
+    else:
+        size = sum(len(step.text) + STEP_COST for step in steps)
+    async with _room(service, turn, size):
+        if session:
+            steps = await _stored_steps(service, session)
+        analysis = await _paced(service, turn, analyze(steps, not session or session.head.completed), size)
+    return analysis, review.transcript_of(steps) if service.reviewer.serves(turn.caller.identity) else None
+
+
+def _given_steps(turn: Turn, asked: ToAnalyze) -> list[Step]:
+    """Empty if the call means a stored session."""
+    given = asked.reasoning_steps
+    if not given and asked.session_id is None and (given is not None or addresses.of(turn.caller, None) is None):
         message = "reasoning_steps needs at least one step. Send the steps, or the sessionId of a session."
         raise Failure.of([Problem(("reasoning_steps",), message, "array")])
-    return await _paced(service, analyze(*await _stored_steps(service, turn.caller, asked.session_id)))
+    for step in given or ():
+        turn.caller.identity.limits.check_text(step.content, "reasoning_steps")
+    return [Step(step.content, step.type.lower(), step.confidence, len(step.alternatives)) for step in given or ()]
 
 
-async def _stored_steps(service: Service, caller: Caller, session_id: str | None) -> tuple[list[Step], bool]:
-    """A session's steps, and whether it is completed."""
-    session = await reading.find(service, caller, session_id)
+async def _stored_steps(service: Service, session: Session) -> list[Step]:
     steps: list[Step] = []
     characters = 0
     async with aclosing(service.history.entries(session)) as chunks:
@@ -101,7 +120,7 @@ async def _stored_steps(service: Service, caller: Caller, session_id: str | None
                 raise Failure(Code.TOO_LARGE, message, field="sessionId")
     if not steps:
         raise Failure(Code.INVALID_INPUT, "This session has no thoughts yet. Add some first.", field="sessionId")
-    return steps, session.head.completed
+    return steps
 
 
 def _step_of(entry: Entry) -> Step:
@@ -133,7 +152,9 @@ async def think(service: Service, turn: Turn, asked: ToThink) -> Frame:
     cue = asked.input.strip()[:CUE_CHARACTERS]
     recalled = await memory.recall(service, turn, memory.ToRecall(cue, max_results=MEMORIES, context=asked.context))
     memories = [Recalled(each.content, each.activation) for each in recalled.memories]
-    framed = await _paced(service, frame(request, memories, random.Random()))
+    size = sum(len(text) + STEP_COST for text in (asked.input, *request.earlier))
+    async with _room(service, turn, size):
+        framed = await _paced(service, turn, frame(request, memories, random.Random()), size)
     # With no name and no connection, no name can move to the new session.
     unnamed = msgspec.structs.replace(turn.caller, session=None, connection=None)
     opening = Thought(asked.input, 1, 1 + len(framed.reasoning_path), next_thought_needed=True)
@@ -154,21 +175,31 @@ def _earlier(value: object) -> list[str]:
     return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str) and each.strip()]
 
 
-async def _paced(service: Service, work: Work[T]) -> T:
+def _room(service: Service, turn: Turn, size: int) -> AbstractAsyncContextManager[None]:
+    """Text takes about ten times its size once it is read into a trace, so only a few large jobs run at once."""
+    return service.analyses.turn(turn.caller.identity.tenant, size) if size > LARGE else nullcontext()
+
+
+async def _paced(service: Service, turn: Turn, work: Work[T], size: int) -> T:
     """Runs `work` in short slices, one for each pass of the event loop however many calls are at work.
 
-    Unlike a thread, it stops as soon as its call is cancelled, and never holds the interpreter from other requests.
+    Unlike a thread, it stops as soon as its call is cancelled, and never holds the interpreter from other requests. A
+    large job queues again for each slice, so that others can get in. A small one keeps its turn to the end, so that
+    small jobs hold only one trace in memory between them.
     """
-    lock = _slices.setdefault(service, asyncio.Lock())
-    try:
-        while True:
-            async with lock:
+    is_large = size > LARGE
+    while True:
+        async with service.slices.turn(turn.caller.identity.tenant, SLICE_COST if is_large else size):
+            while True:
                 stop = time.perf_counter() + SLICE_SECONDS
-                while time.perf_counter() < stop:
-                    next(work)
+                try:
+                    while time.perf_counter() < stop:
+                        next(work)
+                except StopIteration as finished:
+                    return cast(T, finished.value)
                 await asyncio.sleep(0)
-    except StopIteration as finished:
-        return finished.value  # type: ignore[no-any-return]
+                if is_large:
+                    break
 
 
 TOOLS = (
@@ -176,7 +207,7 @@ TOOLS = (
         name="analyze_reasoning",
         description=(
             "Check reasoning for wrong sums, contradictions, stale conclusions, open branches, circling and biases. "
-            "Pass reasoning_steps or a sessionId. Rule-based: no findings does not mean sound."
+            "Pass reasoning_steps or a sessionId. No findings does not mean sound."
         ),
         arguments=ToAnalyze,
         content=Analysis,
@@ -186,8 +217,8 @@ TOOLS = (
     cognitive(
         name="think",
         description=(
-            "Frame a problem; this does not solve it. Lists its goals, constraints, quantities, options and unknowns, "
-            "works out its sums, recalls memories, lays out steps, and opens a session for sequential_thinking."
+            "Prepare a problem; this does not solve it. Gives related sessions, memories, its sums, what it leaves "
+            "out and steps to take, and opens a session for sequential_thinking."
         ),
         arguments=ToThink,
         content=Frame,
