@@ -6,7 +6,9 @@ import gc
 import signal
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from dataclasses import replace
 from types import FrameType
+from urllib.parse import unquote, urlsplit
 
 from starlette.applications import Starlette
 from starlette.middleware.exceptions import ExceptionMiddleware
@@ -14,6 +16,7 @@ from starlette.routing import Match, compile_path
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from thoughtline.errors import Code, Failure
+from thoughtline.http.admission import METADATA_PATH
 from thoughtline.http.endpoint import Endpoint
 from thoughtline.http.request import Request, routed_path
 from thoughtline.http.worker import Worker
@@ -43,6 +46,10 @@ class App(Starlette):
         self._fixed = {path: endpoint for path, endpoint in endpoints.items() if "{" not in path}
         self._patterns = [(compile_path(path)[0], endpoint) for path, endpoint in endpoints.items() if "{" in path]
         self._nowhere = Endpoint("unmatched", (), self._observer)
+        self._prefix = prefix = unquote(urlsplit(settings.public_url or "").path).rstrip("/")
+        if prefix in self._fixed:  # Such as /think. The route of that name keeps its own methods.
+            home = [replace(route, path=prefix) for route in ROUTES if route.path == "/"]
+            self._fixed[prefix] = Endpoint(prefix, [*home, *ROUTES], self._observer)
         self._settings = settings
         self._on_loopback = on_loopback
         self._worker: Worker | None = None
@@ -59,17 +66,29 @@ class App(Starlette):
         if scope["type"] != "http":
             return self.router(scope, receive, send)
         path = routed_path(scope)
-        endpoint = self._fixed.get(path)
-        if endpoint is None:
-            endpoint = self._nowhere
-            for pattern, candidate in self._patterns:
-                if found := pattern.match(path):
-                    endpoint, scope["path_params"] = candidate, found.groupdict()
-                    break
-            else:
-                if any(route.matches(scope)[0] is not Match.NONE for route in self.routes):
-                    return self._hosted(scope, receive, send)
-        return endpoint.serve(Request(self._current_worker(), scope, receive), send)
+        endpoint = self._fixed.get(path) or self._match(scope, path) or self._behind_prefix(scope, path)
+        if endpoint is None and any(route.matches(scope)[0] is not Match.NONE for route in self.routes):
+            return self._hosted(scope, receive, send)
+        return (endpoint or self._nowhere).serve(Request(self._current_worker(), scope, receive), send)
+
+    def _match(self, scope: Scope, path: str) -> Endpoint | None:
+        for pattern, endpoint in self._patterns:
+            if found := pattern.match(path):
+                scope["path_params"] = found.groupdict()
+                return endpoint
+        return None
+
+    def _behind_prefix(self, scope: Scope, path: str) -> Endpoint | None:
+        """A proxy may strip the public URL's path or keep it. RFC 9728 puts it in the middle of the metadata's path."""
+        prefix = self._prefix or scope.get("root_path")
+        if prefix and f"{path}/".startswith(f"{METADATA_PATH}{prefix}/"):
+            return self._fixed.get(METADATA_PATH + path.removeprefix(METADATA_PATH + prefix))
+        if prefix and f"{path}/".startswith(f"{prefix}/"):
+            inner = path.removeprefix(prefix) or "/"
+            if endpoint := self._fixed.get(inner) or self._match(scope, inner):
+                scope["root_path"] = prefix
+                return endpoint
+        return None
 
     def _current_worker(self) -> Worker:
         """Some hosts send no lifespan events, and some give each request a new event loop."""

@@ -6,6 +6,7 @@ import json
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import httpx2
@@ -150,11 +151,22 @@ class Sse(_Client):
 class Pipe(_Client):
     """A child process that takes and gives JSON lines."""
 
-    def __init__(self, command: Sequence[object], env: Mapping[str, str], revision: str = LATEST_HANDSHAKE) -> None:
+    def __init__(
+        self,
+        command: Sequence[object],
+        env: Mapping[str, str],
+        revision: str = LATEST_HANDSHAKE,
+        cwd: Path | None = None,
+    ) -> None:
         super().__init__(revision)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
-            [str(part) for part in command], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
+            [str(part) for part in command],
+            cwd=cwd or tempfile.gettempdir(),
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
         )
 
     @property
@@ -190,7 +202,7 @@ class Pipe(_Client):
             self.process.kill()
 
 
-def stdio(*flags: str, revision: str = LATEST_HANDSHAKE, **env: str) -> Pipe:
-    """`thoughtline stdio`. Keyword arguments are environment variables."""
+def stdio(*flags: str, revision: str = LATEST_HANDSHAKE, cwd: Path | None = None, **env: str) -> Pipe:
+    """`thoughtline stdio`, by default outside any repository. Further keyword arguments are environment variables."""
     settings = clean_environment() | {"THOUGHTLINE_EMBEDDING_MODEL": "off"} | env
-    return Pipe([THOUGHTLINE, "stdio", *flags], settings, revision)
+    return Pipe([THOUGHTLINE, "stdio", *flags], settings, revision, cwd)

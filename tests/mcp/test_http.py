@@ -215,3 +215,10 @@ def test_an_away_redis_is_a_tool_error_and_the_connection_goes_on(own_redis):
             wait_until(lambda: api.get("/readyz").status_code == 200, "the node to find Redis")
             assert client.think("After.", 2)["sessionId"] == session
             assert next(stream)["params"]["uri"].endswith(session)
+
+
+@pytest.mark.parametrize("named", ["2099-01-01", "1.0", STATELESS])
+def test_initialize_negotiates_whatever_revision_its_header_names(api, named):
+    client = Http(api)
+    message = client.message("initialize", protocolVersion=named, capabilities={})
+    assert client.post(message, mcp_protocol_version=named).json()["result"]["protocolVersion"] == "2025-11-25"

@@ -2,9 +2,13 @@
 
 import base64
 import os
+import re
+
+import pytest
 
 from tests.harness.api import Api
 from tests.harness.mcp import TASK, Sse, assert_task_is_stored, text_of
+from tests.harness.proxy import Relay
 from tests.harness.servers import Node, Redis, wait_until
 
 
@@ -33,8 +37,9 @@ def test_answers_go_to_the_latest_stream_while_a_dead_one_lingers(sse, api, othe
 
 
 def test_the_streams_query_holds_for_its_messages(api, other_api):
-    with Sse(other_api).connect(api, tools="recall", sessionId="sse & co", scope="sse") as client:
+    with Sse(other_api).connect(api, tools="recall", sessionId="sse & co", scope="sse", label=["a:1", "b:2"]) as client:
         assert [tool["name"] for tool in client.result("tools/list")["tools"]] == ["recall"]
+        assert "label=a%3A1&label=b%3A2" in client.endpoint
         assert client.tool("recall", cue="anything")["metadata"]["session_id"] == "sse"
         assert client.think("Named.", 1)["sessionId"] == api.summary("sse & co")["sessionId"]
 
@@ -68,10 +73,56 @@ def test_under_encryption_no_text_waits_in_redis_in_the_clear_and_little_can_wai
             client.think("A hush thought.")
             assert "hush" in client.tool("get_thought_sequence")["thoughts"][0]["thought"]
             doomed.kill()
-        statuses = [
-            client.post(client.message("tools/call", name="get_thought_sequence")).status_code for _ in range(300)
-        ]
-        assert (statuses[0], statuses[-1]) == (202, 429)
+        read = client.message("tools/call", name="get_thought_sequence")
+        assert 250 < next(count for count in range(300) if client.post(read).status_code == 429) <= 256
+        assert (
+            client.post(client.message("tools/call", name="sequential_thinking", arguments=TASK[0])).status_code == 429
+        )
+        assert len(api.get("/api/sessions").json()["sessions"]) == 1
         written = b"".join(path.read_bytes() for path in redis.folder.rglob("*.aof"))
         assert b":mail:" in written
         assert b"hush" not in written
+
+
+@pytest.mark.parametrize("lost", [rb'"id":77', rb"\A:1\r\n\Z"], ids=["collected", "posted"])
+def test_an_answer_comes_once_though_a_reply_from_redis_is_lost(own_redis, lost):
+    with (
+        Relay(own_redis.port) as relay,
+        Node(f"redis://127.0.0.1:{relay.port}") as node,
+        Api(node.url) as api,
+        Sse(api).connect(api) as client,
+    ):
+        assert client.result("ping") == {}
+        losses = []
+
+        def lose_one(reply):
+            if losses or not re.search(lost, reply):
+                return False
+            losses.append(reply)
+            relay.cut()
+            return True
+
+        relay.loses = lose_one
+        assert client.exchange({"jsonrpc": "2.0", "id": 77, "method": "ping"})["id"] == 77
+        assert client.result("ping") == {}
+        assert losses
+
+
+def test_answers_that_a_broken_stream_did_deliver_are_not_sent_again(api, other_api):
+    with Sse(api).connect(other_api) as client:
+        client.shake_hands()
+    with client.connect(api, client.events.last_id):
+        assert client.result("ping") == {}
+
+
+def test_a_client_of_streamable_http_is_sent_to_its_route(api):
+    refused = api.post("/sse", json={})
+    assert refused.status_code == 405
+    assert "/mcp" in refused.json()["errors"][0]["message"]
+
+
+def test_an_open_stream_takes_its_connection_again_if_redis_loses_the_hold(redis, sse):
+    with redis.client() as client:
+        for key in client.scan_iter("tl:{default}:holder:*"):
+            client.delete(key)
+    assert sse.result("ping") == {}

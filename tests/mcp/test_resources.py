@@ -5,7 +5,9 @@ import json
 import mcp
 import pytest
 
+from tests.harness.api import Api
 from tests.harness.mcp import STATELESS, stdio
+from tests.harness.servers import Node
 
 PREFIX = "thoughtline://sessions/"
 SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
@@ -162,3 +164,12 @@ def test_stdio_hears_of_thoughts_that_a_node_took_until_it_cancels(redis, api):
         api.add(subscribed, "Seen.")
         assert updated(client.receive()) == subscribed
         assert client.finish() == []
+
+
+def test_a_node_that_stops_ends_a_subscription_with_its_response(redis, stateless):
+    message = stateless.message("subscriptions/listen", notifications={})
+    with Node(redis.url) as node, Api(node.url) as api, stateless.stream(api, message) as stream:
+        next(stream)
+        node.stop()
+        result = {"resultType": "complete", "_meta": {SUBSCRIPTION_KEY: message["id"]}}
+        assert list(stream) == [{"jsonrpc": "2.0", "id": message["id"], "result": result}]

@@ -18,7 +18,9 @@ def test_a_file_of_requests_is_answered_in_order_before_the_process_ends(redis, 
     (tmp_path / "requests").write_text("\r\n\n".join(lines))
     with (tmp_path / "requests").open() as requests:
         env = clean_environment() | {"THOUGHTLINE_REDIS_URL": redis.url, "THOUGHTLINE_LOG_LEVEL": "debug"}
-        done = subprocess.run([THOUGHTLINE, "stdio"], stdin=requests, env=env, capture_output=True, timeout=60)
+        done = subprocess.run(
+            [THOUGHTLINE, "stdio"], stdin=requests, env=env, cwd=tmp_path, capture_output=True, timeout=60
+        )
     assert (done.returncode, done.stderr) == (0, b"")
     answers = [json.loads(line) for line in done.stdout.splitlines()]
     assert [answer["id"] for answer in answers] == list(range(len(calls)))
@@ -88,3 +90,17 @@ def test_it_ends_when_its_client_stops_reading(redis):
         client.send(client.message("ping"))
         assert client.process.wait(60) == 0
         assert client.log == ""
+
+
+def test_a_stateless_thought_with_no_session_id_is_warned_that_it_may_have_joined_another_chat(redis):
+    with stdio(revision=STATELESS, THOUGHTLINE_REDIS_URL=redis.url) as client:
+        mine, theirs = client.think("My task.", 1), client.think("Their task.", 1, nextThoughtNeeded=True)
+        assert "another chat" not in str([mine, theirs, client.think("Mine, by id.", 2, sessionId=mine["sessionId"])])
+        assert "another chat" in client.think("Mine, with no id.", 3)["warnings"][-1]
+
+
+def test_a_subscription_gets_its_response_at_the_end_of_input(redis):
+    with stdio(revision=STATELESS, THOUGHTLINE_REDIS_URL=redis.url) as client:
+        listen = client.message("subscriptions/listen", notifications={})
+        client.exchange(listen)
+        assert [(each["id"], each["result"]["resultType"]) for each in client.finish()] == [(listen["id"], "complete")]

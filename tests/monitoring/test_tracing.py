@@ -8,6 +8,7 @@ from tests.deploy import job
 from tests.harness.servers import Node, Redis
 
 TRACE, PARENT = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
+OWN_TRACE = "2" * 32
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +36,10 @@ def exported():
             caller.get("/api/sessions", headers={"traceparent": "nonsense"}).raise_for_status()
             caller.headers["traceparent"] = f"00-{TRACE}-{PARENT}-01"
             job.think(caller, "private")
+            meta = {"traceparent": f"00-{OWN_TRACE}-{PARENT}-01"}
+            for method, name in (("tools/call", "recall"), ("tools/call", "private"), ("private", None)):
+                params = {"name": name, "arguments": {"cue": ["private"]}, "_meta": meta}
+                caller.post("/mcp", json={"jsonrpc": "2.0", "id": "private", "method": method, "params": params})
         collector.shutdown()
     return batches
 
@@ -48,7 +53,7 @@ def attributes(item):
 
 
 def test_a_tool_call_joins_the_trace_of_its_caller(exported):
-    span = spans(exported)["POST /mcp"]
+    span = spans(exported)["tools/call sequential_thinking"]
     assert (span.trace_id.hex(), span.parent_span_id.hex()) == (TRACE, PARENT)
     assert attributes(span)["gen_ai.tool.name"] == "sequential_thinking"
     assert attributes(span)["http.response.status_code"] == 200
@@ -56,7 +61,24 @@ def test_a_tool_call_joins_the_trace_of_its_caller(exported):
 
 
 def test_probes_and_traces_that_the_caller_does_not_sample_give_no_span(exported):
-    assert spans(exported).keys() == {"POST /mcp", "GET /api/sessions", "GET /api/sessions/{id}"}
+    assert {name for name in spans(exported) if " /" in name} == {"GET /api/sessions", "GET /api/sessions/{id}"}
+
+
+def test_a_message_that_names_its_own_parent_only_links_to_that_of_its_request(exported):
+    span = spans(exported)["tools/call recall"]
+    assert (span.trace_id.hex(), [link.trace_id.hex() for link in span.links]) == (OWN_TRACE, [TRACE])
+    assert attributes(span)["mcp.method.name"] == "tools/call"
+    assert span.start_time_unix_nano < span.end_time_unix_nano
+
+
+def test_a_failed_message_has_the_error_type_of_the_convention(exported):
+    found = {name: attributes(span).get("error.type") for name, span in spans(exported).items() if " /" not in name}
+    assert found == {
+        "tools/call sequential_thinking": None,
+        "tools/call recall": "tool_error",
+        "tools/call": "-32602",
+        "_OTHER": "-32601",
+    }
 
 
 def test_spans_hold_no_text_name_or_credential(exported):

@@ -48,7 +48,6 @@ def serve(host: str | None, port: str | None, workers: int) -> None:
             http=HttpProtocol,
             ws="none",
             lifespan="on",
-            timeout_keep_alive=75,  # Longer than a load balancer's, so that it never reuses a connection as it closes.
             timeout_graceful_shutdown=20,
         )
 

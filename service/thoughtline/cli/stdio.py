@@ -6,9 +6,11 @@ import sys
 from typing import BinaryIO
 
 import click
+import msgspec
 
-from thoughtline import tools
+from thoughtline import project, tools
 from thoughtline.access.grant import checked_name
+from thoughtline.caller import Caller, Identity
 from thoughtline.cli.running import tenant_option
 from thoughtline.decoding import decode
 from thoughtline.mcp.peer import Tools
@@ -16,7 +18,7 @@ from thoughtline.mcp.stdio import Stdio
 from thoughtline.monitoring import logs
 from thoughtline.service import Service
 from thoughtline.settings import Settings, load
-from thoughtline.tools.cognitive import Known
+from thoughtline.thinking.address import SessionName
 
 if sys.platform == "win32":
     from asyncio import run
@@ -24,26 +26,29 @@ else:
     from uvloop import run
 
 
+class _Flags(msgspec.Struct):
+    scope: SessionName | None = None
+
+
 @click.command()
-@click.option("--tools", "wanted", help="The tools to list: names, or the groups thinking and cognitive, with commas.")
-@click.option("--scope", help="The scope of the memories.")
+@click.option("--tools", "wanted", help="The tools to list, with commas: names, or core, thinking and cognitive.")
+@click.option("--scope", help="The scope of sessions and memories.  [default: the git repository's, here]")
 @tenant_option
 def stdio(wanted: str | None, scope: str | None, tenant: str) -> None:
     """Serve MCP on standard input and output."""
-    settings, listed, tenant = load(), tools.select(wanted), checked_name(tenant)
-    scope = decode(Known, {"session_id": scope}).session_id
+    settings, listed = load(), tools.select(wanted)
+    caller = Caller(Identity(checked_name(tenant), settings.limits), scope=decode(_Flags, {"scope": scope}).scope)
+    caller.inferred_scope = None if caller.scope else project.scope_of()
     logs.configure(settings.log_level)
     source, output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints now goes to standard error.
     gc.freeze()
-    run(_serve(settings, tenant, listed, scope, source, output))
+    run(_serve(settings, caller, listed, source, output))
 
 
-async def _serve(
-    settings: Settings, tenant: str, listed: Tools, scope: str | None, source: BinaryIO, output: BinaryIO
-) -> None:
+async def _serve(settings: Settings, caller: Caller, listed: Tools, source: BinaryIO, output: BinaryIO) -> None:
     service = Service(settings)
-    await Stdio(service, tenant, listed, scope, output).serve(source)
+    await Stdio(service, caller, listed, output).serve(source)
     await service.close()
     # Every answer is out, and an orderly exit would wait for the threads that install Redis or fetch a model.
     os._exit(0)

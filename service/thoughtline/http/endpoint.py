@@ -32,6 +32,7 @@ class Endpoint:
     async def serve(self, request: Request, send: Send) -> None:
         request.scope["route_path"] = self._path
         observation = self._observer.begin(request.scope, self._path)
+        request.is_traced = observation.trace is not None
         route = self._routes.get(request.scope["method"])
         try:
             try:
@@ -55,6 +56,8 @@ class Endpoint:
         self._observer.end(observation, reply.status, request.reply_headers)
         try:
             await reply.deliver(request, send)
+        except (ClientDisconnect, ConnectionError):
+            pass  # The reader has gone, or has stalled and is cut off.
         except Exception as error:
             # The server breaks off an answer that is left unfinished. Raised again, the message would reach its log.
             record_failure(error.code if isinstance(error, Failure) else INTERNAL)
@@ -66,7 +69,8 @@ class Endpoint:
         if request.scope["method"] == "OPTIONS":
             return admission.preflight(request, self._methods)
         request.reply_headers.append((b"allow", self._methods))
-        return _error(405, "METHOD_NOT_ALLOWED", f"This route takes {self._methods.decode()}.")
+        hints = {route.hint for route in self._routes.values() if route.hint}
+        return _error(405, "METHOD_NOT_ALLOWED", " ".join([f"This route takes {self._methods.decode()}.", *hints]))
 
 
 def _error(status: int, code: str, message: str) -> Reply:

@@ -2,6 +2,7 @@
 
 import ipaddress
 from functools import lru_cache
+from urllib.parse import quote, urlsplit
 
 from thoughtline.access.site import host_of, is_loopback, origin_of, parse_address
 from thoughtline.http.request import Request
@@ -62,12 +63,18 @@ def client_address(request: Request) -> str:
 def base_url(request: Request) -> str:
     site = request.service.gate.site
     if site.url:
-        return site.url
+        return site.url if urlsplit(site.url).path else site.url + prefix(request)
     scheme, host = request.scope["scheme"], _text(request, b"host")
     if site.is_proxy(_peer(request)):
         scheme = _text(request, b"x-forwarded-proto").partition(",")[0].strip() or scheme
         host = _text(request, b"x-forwarded-host").partition(",")[0].strip() or host
-    return origin_of(f"{scheme}://{host}")
+    return origin_of(f"{scheme}://{host}") + prefix(request)
+
+
+def prefix(request: Request) -> str:
+    """The path under which clients see the service: that of its public URL, or else the one that its host gives it."""
+    public = urlsplit(request.service.settings.public_url or "").path.rstrip("/")
+    return public or quote(request.scope.get("root_path", "").rstrip("/"))
 
 
 def _peer(request: Request) -> str:

@@ -1,5 +1,6 @@
-"""A worker's open event streams: counts them, and ends those that must not go on."""
+"""A worker's open event streams: counts them, keeps them alive, and ends those that must not go on."""
 
+import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,16 +10,16 @@ from thoughtline.caller import Identity
 from thoughtline.errors import Code, Failure
 from thoughtline.monitoring.tally import tally
 
-STALLED_CHECKS = 15
-"""A reader that takes nothing for so many of the worker's checks is cut off. It can resume by id."""
+HEARTBEAT_SECONDS = 15.0
 
 
 @dataclass(eq=False, slots=True)
 class OpenStream:
     identity: Identity
     end: Callable[[], None]
-    stalled: int | None = None
-    """For how many checks the current write has been waiting."""
+    beat: Callable[[], None] | None
+    """Sends a heartbeat, for a stream that has none of its own."""
+    beat_at: float = 0
 
 
 class OpenStreams:
@@ -39,6 +40,7 @@ class OpenStreams:
             raise Failure(Code.RATE_LIMITED, message, retry_after=5)
 
     def add(self, stream: OpenStream) -> None:
+        stream.beat_at = time.monotonic() + HEARTBEAT_SECONDS
         self._open.add(stream)
         tally.open_streams += 1
         self._by_tenant[stream.identity.tenant] += 1
@@ -57,12 +59,17 @@ class OpenStreams:
             stream.end()
 
     async def check(self, gate: Gate) -> None:
-        """Ends the streams whose reader has stalled, or whose credential has been revoked or has expired."""
-        streams = list(self._open)
-        identities = {id(stream.identity): stream.identity for stream in streams}
-        ended = {key for key, identity in identities.items() if not await gate.is_still_valid(identity)}
+        """Ends the streams whose credential has been revoked or has expired, and sends the heartbeats that are due.
+
+        One pass over all of them costs far less than a timer and a task's wake-up for each.
+        """
+        streams, now = list(self._open), time.monotonic()
         for stream in streams:
-            if stream.stalled is not None:
-                stream.stalled += 1
-            if id(stream.identity) in ended or (stream.stalled or 0) > STALLED_CHECKS:
-                stream.end()
+            if stream.beat and stream.beat_at <= now:
+                stream.beat_at = now + HEARTBEAT_SECONDS
+                stream.beat()
+        identities = {id(stream.identity): stream.identity for stream in streams}
+        if ended := {key for key, identity in identities.items() if not await gate.is_still_valid(identity)}:
+            for stream in streams:
+                if id(stream.identity) in ended:
+                    stream.end()

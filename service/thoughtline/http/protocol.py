@@ -18,14 +18,18 @@ from starlette.types import Message, Scope
 from uvicorn import Config
 from uvicorn.server import ServerState
 
-from thoughtline.errors import Code, Failure
-from thoughtline.http.reply import Headers, refusal
+from thoughtline.http import heads
+from thoughtline.http.heads import MAX_HEAD_BYTES, Malformed
+from thoughtline.http.reply import Headers
 
-MAX_HEAD_BYTES = 64 * 2**10
 BUFFER_BYTES = 64 * 2**10
 TICK_SECONDS = 5
 REQUEST_SECONDS = 30
 """A request must have arrived, whole, within this time."""
+KEEP_ALIVE_SECONDS = 620
+"""Longer than any load balancer's, so that none reuses a connection as it closes. Google's keep theirs for 600."""
+CONGESTED_SECONDS = 60
+"""A client that reads nothing for so long is cut off. `stalls.py` is quicker with the answers that hold much."""
 
 _STATUS_LINES = {status: f"HTTP/1.1 {status} {status.phrase}".encode() for status in HTTPStatus}
 _CLOSE: Headers = ((b"connection", b"close"),)
@@ -36,7 +40,6 @@ _join_header = b": ".join
 class HttpProtocol(asyncio.Protocol):
     def __init__(self, config: Config, server_state: ServerState, **_: object) -> None:
         self._app: Any = config.loaded_app
-        self._keep_alive_seconds = config.timeout_keep_alive
         self._parser = httptools.HttpRequestParser(self)
         self._loop = asyncio.get_running_loop()
         self._unanswered: deque[Exchange] = deque()
@@ -46,7 +49,11 @@ class HttpProtocol(asyncio.Protocol):
         self._headers: list[tuple[bytes, bytes]] = []
         self._head_bytes = 0
         """Of the headers or trailers that are arriving, which the parser would gather without limit."""
+        self._read_bytes = 0
+        self._host = b"localhost"
+        """The last one that was found valid."""
         self._waited = 0
+        self._congested_at = 0.0
         self._change: asyncio.Future[None] | None = None
         self.server = server_state
         self.is_lost = False
@@ -57,7 +64,7 @@ class HttpProtocol(asyncio.Protocol):
         self.transport = cast(asyncio.Transport, transport)
         self._scope = {
             "type": "http",
-            "asgi": {"version": "3.0", "spec_version": "2.3"},
+            "asgi": {"version": "3.0", "spec_version": "2.4"},
             "scheme": "http",
             "root_path": "",
             "server": transport.get_extra_info("sockname", ())[:2] or None,
@@ -87,7 +94,7 @@ class HttpProtocol(asyncio.Protocol):
         return False
 
     def pause_writing(self) -> None:
-        self.is_congested = True
+        self.is_congested, self._congested_at = True, self._loop.time()
 
     def resume_writing(self) -> None:
         self.is_congested = False
@@ -101,16 +108,18 @@ class HttpProtocol(asyncio.Protocol):
             self.transport.close()
 
     def data_received(self, data: bytes) -> None:
-        self._head_bytes += len(data)
+        self._read_bytes = size = len(data)
+        self._head_bytes += size
         try:
             self._parser.feed_data(data)
         except httptools.HttpParserUpgrade as upgrade:
             self._decline_upgrade(data[upgrade.args[0] :])
-        except httptools.HttpParserError:
-            self._refuse(Code.INVALID_INPUT, "This is not a valid HTTP/1.1 request.")
+        except httptools.HttpParserError as error:
+            cause = error.__context__
+            self._refuse(cause if isinstance(cause, Malformed) else Malformed(400, "This is not valid HTTP/1.1."))
         else:
             if self._head_bytes > MAX_HEAD_BYTES:
-                self._refuse(Code.TOO_LARGE, f"The request's headers are over {MAX_HEAD_BYTES} bytes.")
+                self._refuse(heads.too_large())
         self.notify()
 
     def on_url(self, url: bytes) -> None:
@@ -133,7 +142,17 @@ class HttpProtocol(asyncio.Protocol):
         scope["path"] = unquote(path) if b"%" in path else path.decode()
         scope["raw_path"] = path
         scope["query_string"] = query
-        scope["headers"] = self._headers
+        scope["headers"] = headers = self._headers
+        scope["header_values"] = values = dict(headers)
+        # Nearly every head is small, has each header once, and has the host of the request before it.
+        if (
+            self._head_bytes + self._read_bytes > MAX_HEAD_BYTES
+            or len(values) != len(headers)
+            or values.get(b"host") != self._host
+            or b"transfer-encoding" in values
+        ):
+            heads.check(self._url, version, headers)
+            self._host = values.get(b"host", self._host)
         self._url, self._headers, self._head_bytes = b"", [], 0
         self._arriving = Exchange(self, scope, version == "1.1" and parser.should_keep_alive())
         if self._unanswered:
@@ -174,7 +193,9 @@ class HttpProtocol(asyncio.Protocol):
         return True
 
     def write_chunk(self, data: bytes) -> bool:
-        if self.is_congested or self.transport.is_closing() or self._unanswered[0].is_answered:
+        if self.is_congested or self.transport.is_closing():
+            return False
+        if (exchange := self._unanswered[0]).is_answered or not exchange.is_chunked:
             return False
         self.transport.write(_chunk(data))
         return True
@@ -227,23 +248,26 @@ class HttpProtocol(asyncio.Protocol):
         """The parser stops at an offer to upgrade, so give it the request again without the offer."""
         method, version = self._parser.get_method(), self._parser.get_http_version().encode()
         if method == b"CONNECT":
-            return self._refuse(Code.INVALID_INPUT, "This is not a proxy.")
+            return self._refuse(Malformed(400, "This is not a proxy."))
         headers = [_join_header(header) for header in self._headers if header[0] != b"upgrade"]
         head = b"\r\n".join([b"%b %b HTTP/%b" % (method, self._url, version), *headers, b"\r\n"])
         self._url, self._headers, self._parser = b"", [], httptools.HttpRequestParser(self)
         return self.data_received(head + rest)
 
     def _tick(self) -> None:
-        self._timer = self._loop.call_later(TICK_SECONDS, self._tick)
-        if self._unanswered and self._unanswered[0].has_arrived and not self.transport.is_closing():
-            return
-        self._waited += TICK_SECONDS
-        if (self._arriving or self._url) and self._waited > REQUEST_SECONDS:
-            self._refuse(Code.TIMEOUT, f"The request did not arrive within {REQUEST_SECONDS} seconds.")
-        elif self._waited > self._keep_alive_seconds:
+        is_answering = self._unanswered and self._unanswered[0].has_arrived and not self.transport.is_closing()
+        # Event streams are many, and mostly idle, so they are looked at less often.
+        self._timer = self._loop.call_later(REQUEST_SECONDS if is_answering else TICK_SECONDS, self._tick)
+        if self.is_congested and self._loop.time() > self._congested_at + CONGESTED_SECONDS:
             self.transport.abort()
+        elif not is_answering:
+            self._waited += TICK_SECONDS
+            if (self._arriving or self._url) and self._waited > REQUEST_SECONDS:
+                self._refuse(Malformed(408, f"The request did not arrive within {REQUEST_SECONDS} seconds."))
+            elif self._waited > KEEP_ALIVE_SECONDS:
+                self.transport.abort()
 
-    def _refuse(self, code: Code, message: str) -> None:
+    def _refuse(self, fault: Malformed) -> None:
         """Ends the connection, with a reason if no other answer is due first."""
         if self._unanswered and self._unanswered[0].has_arrived:
             self._unanswered[0].keeps_alive = False
@@ -251,7 +275,7 @@ class HttpProtocol(asyncio.Protocol):
         elif self.transport.is_closing() or (self._arriving and self._arriving.is_answered):
             self.transport.abort()
         else:
-            reply = refusal(Failure(code, message))
+            reply = fault.reply()
             headers = [*reply.headers, (b"content-length", b"%d" % len(reply.body)), *_CLOSE]
             self.transport.write(_head(reply.status, headers) + reply.body)
             self.transport.close()
@@ -262,12 +286,12 @@ class Exchange:
 
     __slots__ = (
         "_connection",
-        "_is_chunked",
         "_is_watched",
         "_start",
         "body",
         "has_arrived",
         "is_answered",
+        "is_chunked",
         "is_read",
         "keeps_alive",
         "scope",
@@ -277,7 +301,7 @@ class Exchange:
         self.scope = scope
         self.body = b""
         self.keeps_alive = keeps_alive
-        self.has_arrived = self.is_answered = self.is_read = self._is_watched = self._is_chunked = False
+        self.has_arrived = self.is_answered = self.is_read = self._is_watched = self.is_chunked = False
         self._connection = connection
         self._start: Message | None = None
 
@@ -309,10 +333,12 @@ class Exchange:
         head = self._begin(self._start) if self._start else b""
         if self.scope["method"] == "HEAD":
             data = b""
-        elif self._is_chunked:
+        elif self.is_chunked:
             data = _chunk(data) + (b"0\r\n\r\n" if is_last else b"")
         if not connection.transport.is_closing():
             connection.transport.write(head + data)
+        elif not is_last:
+            raise ConnectionResetError  # So that the rest of the answer is not made for nobody.
         if is_last and self._is_watched:
             connection.notify()
 
@@ -325,8 +351,8 @@ class Exchange:
     def _begin(self, start: Message) -> bytes:
         self._start = None
         has_length = b"content-length" in dict(start["headers"]) or start["status"] in (204, 304)
-        self._is_chunked = not has_length and self.scope["http_version"] == "1.1"
-        return self.head(start["status"], [*start["headers"], *(_CHUNKED if self._is_chunked else ())])
+        self.is_chunked = not has_length and self.scope["http_version"] == "1.1"
+        return self.head(start["status"], [*start["headers"], *(_CHUNKED if self.is_chunked else ())])
 
 
 def _chunk(data: bytes) -> bytes:

@@ -8,6 +8,7 @@ from starlette.types import Send
 
 from thoughtline.errors import Code, Failure, FieldPath
 from thoughtline.http.request import Request
+from thoughtline.http.stalls import PIECE_BYTES
 
 Headers = Sequence[tuple[bytes, bytes]]
 
@@ -55,7 +56,11 @@ class Reply:
         if self.status not in (204, 304):
             headers.append((b"content-length", b"%d" % len(self.body)))
         body = b"" if request.scope["method"] == "HEAD" else self.body
-        if not (request.direct and request.direct.answer(self.status, headers, body)):
+        if len(body) > PIECE_BYTES:
+            await send({"type": "http.response.start", "status": self.status, "headers": headers})
+            await request.write(send, body)
+            await send({"type": "http.response.body", "body": b""})
+        elif not (request.direct and request.direct.answer(self.status, headers, body)):
             await send({"type": "http.response.start", "status": self.status, "headers": headers})
             await send({"type": "http.response.body", "body": body})
 
@@ -72,7 +77,8 @@ class Download(Reply):
     async def deliver(self, request: Request, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": [*self.headers, *request.reply_headers]})
         async for chunk in self._chunks:
-            await send({"type": "http.response.body", "body": chunk, "more_body": True})
+            await request.write(send, chunk)
+            del chunk  # It need not be held while the next one is made.
         await send({"type": "http.response.body", "body": b""})
 
 

@@ -1,12 +1,12 @@
 """An HTTP request, read no further than its route needs."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from typing import Any, Protocol, TypeVar
 from urllib.parse import unquote
 
 import msgspec
 from starlette.requests import ClientDisconnect
-from starlette.types import Receive, Scope
+from starlette.types import Receive, Scope, Send
 
 from thoughtline.caller import Caller, Identity
 from thoughtline.decoding import decode, parse_json
@@ -36,16 +36,27 @@ class Direct(Protocol):
 
 
 class Request:
-    __slots__ = ("_receive", "direct", "headers", "identity", "reply_headers", "scope", "service", "worker")
+    __slots__ = (
+        "_receive",
+        "direct",
+        "headers",
+        "identity",
+        "is_traced",
+        "reply_headers",
+        "scope",
+        "service",
+        "worker",
+    )
 
     identity: Identity
     """Set on admission, on every route that is not open to all."""
+    is_traced: bool
 
     def __init__(self, worker: Worker, scope: Scope, receive: Receive) -> None:
         self.worker = worker
         self.service = worker.service
         self.scope = scope
-        self.headers: dict[bytes, bytes] = dict(scope["headers"])
+        self.headers: dict[bytes, bytes] = scope.get("header_values") or dict(scope["headers"])
         self.reply_headers: list[tuple[bytes, bytes]] = []
         """Added to the answer, whatever it turns out to be."""
         self.direct: Direct | None = scope.get("direct")
@@ -107,6 +118,10 @@ class Request:
             if len(body) > limit or not message.get("more_body"):
                 return bytes(body)
 
+    def write(self, send: Send, data: bytes) -> Awaitable[None]:
+        """Sends a part of the answer's body, unless the client stalls."""
+        return self.worker.stalls.write(send, data, self.identity.tenant if hasattr(self, "identity") else None)
+
     async def disconnection(self) -> None:
         """Returns once the client has gone, or the answer has ended."""
         while (await self._receive())["type"] != "http.disconnect":
@@ -118,8 +133,8 @@ def routed_path(scope: Scope) -> str:
     path: str = scope["path"]
     if b"%" in (raw := scope.get("raw_path") or b""):
         path = "/".join(unquote(part).replace("%", "%25").replace("/", "%2F") for part in raw.split(b"/"))
-    if root := scope.get("root_path"):
-        path = path.removeprefix(root)
+    if (root := scope.get("root_path")) and f"{path}/".startswith(f"{root.rstrip('/')}/"):
+        path = path.removeprefix(root.rstrip("/"))
     # With and without a last slash, since a redirect breaks clients behind a TLS proxy.
     return path.rstrip("/") or "/"
 

@@ -38,3 +38,5 @@ class Route:
     """The type of a JSON answer, or a mapping from each media type to its type."""
     unavailable: Callable[[Request, Failure], Awaitable[Reply]] | None = None
     """Answers in the handler's place when Redis is away, so that the request's credentials cannot be checked."""
+    hint: str = ""
+    """Added to the refusal of a method that the path lacks."""

@@ -12,6 +12,7 @@ from thoughtline.http import reply
 from thoughtline.http.open_streams import OpenStream
 from thoughtline.http.reply import Headers, Reply, encode
 from thoughtline.http.request import Request
+from thoughtline.http.stalls import PIECE_BYTES
 from thoughtline.store.feed.fanout import Delivery
 
 HEADERS: Headers = (
@@ -20,6 +21,7 @@ HEADERS: Headers = (
     (b"x-accel-buffering", b"no"),
 )
 
+_HEARTBEAT = b": keep-alive\n\n"
 _OTHER_BREAKS = [(chr(code).encode(), b"\\u%04x" % code) for code in (0x85, 0x2028, 0x2029)]
 
 
@@ -37,7 +39,7 @@ def one_line(json: bytes) -> bytes:
 
 def heartbeat(id: object = None) -> bytes:
     """A comment. With an id, it also moves the place that `EventSource` resumes from."""
-    return b": keep-alive\n\n" if id is None else b": keep-alive\nid: %b\n\n" % str(id).encode()
+    return _HEARTBEAT if id is None else b": keep-alive\nid: %b\n\n" % str(id).encode()
 
 
 def retry(seconds: float = 1) -> bytes:
@@ -48,9 +50,7 @@ def retry(seconds: float = 1) -> bytes:
 def shortcut(request: Request, render: Callable[[Delivery], bytes]) -> Callable[[Delivery], bool] | None:
     """Writes a delivery straight to the socket, where the server allows that. Waking a task costs as much again."""
     direct = request.direct
-    if direct is None or request.scope["http_version"] != "1.1":
-        return None
-    return lambda delivery: direct.write_chunk(delivery.rendered(render))
+    return (lambda delivery: direct.write_chunk(delivery.rendered(render))) if direct else None
 
 
 def refusal(request: Request, failure: Failure) -> Reply:
@@ -62,18 +62,29 @@ def refusal(request: Request, failure: Failure) -> Reply:
 
 
 class EventStream(Reply):
-    """Sends `frames` until they end, the client goes, its credential ends or the worker stops."""
+    """Sends `frames` until they end, the client goes or stalls, its credential ends or the worker stops.
 
-    __slots__ = ("_frames", "_open", "_pump")
+    With `beats`, it adds heartbeats. `farewell` is the last event of a stream that the server ends.
+    """
 
-    def __init__(self, request: Request, frames: AsyncGenerator[bytes, None]) -> None:
+    __slots__ = ("_beating", "_farewell", "_frames", "_is_writing", "_open", "_pump", "_request", "_send")
+
+    def __init__(
+        self, request: Request, frames: AsyncGenerator[bytes, None], *, beats: bool = False, farewell: bytes = b""
+    ) -> None:
         request.worker.streams.check_room(request.identity)
         super().__init__(headers=HEADERS)
-        self._open = OpenStream(request.identity, self.end)
+        self._request = request
+        self._open = OpenStream(request.identity, self.end, self._beat if beats else None)
         self._frames = frames
+        self._farewell = farewell
+        self._send: Send | None = None
+        """Set once the headers are out."""
+        self._is_writing = False
+        self._beating: asyncio.Future[None] | None = None
 
     async def deliver(self, request: Request, send: Send) -> None:
-        self._pump = asyncio.create_task(self._send_all(request, send))
+        self._pump = asyncio.create_task(self._send_all(send))
         gone = asyncio.create_task(request.disconnection())
         gone.add_done_callback(self.end)
         request.worker.streams.add(self._open)
@@ -85,29 +96,47 @@ class EventStream(Reply):
         finally:
             request.worker.streams.remove(self._open)
             gone.cancel()
+            if self._beating:
+                self._beating.cancel()
+            del self._open  # It refers back to this.
 
     def end(self, _: object = None) -> None:
         self._pump.cancel()
 
-    async def _send_all(self, request: Request, send: Send) -> None:
-        start = {"type": "http.response.start", "status": 200, "headers": [*self.headers, *request.reply_headers]}
-        started, last = False, b""
+    async def _send_all(self, send: Send) -> None:
+        last = b""
         try:
             async with aclosing(self._frames) as frames:
                 async for chunk in frames:
-                    if not started:
-                        # Only now, so that a client that has its headers is sure to be subscribed.
-                        await send(start)
-                        started = True
-                    self._open.stalled = 0
-                    await send({"type": "http.response.body", "body": chunk, "more_body": True})
-                    self._open.stalled = None
+                    # The headers go only now, so that a client that has them is sure to be subscribed.
+                    if not (self._send and self._write_at_once(chunk)):
+                        await self._write(send, chunk)
+                    del chunk  # An idle stream must not hold its last events.
         except Failure as failure:
             last = b": %b\n%b" % (failure.message.encode(), retry(failure.retry_after or 5))
         except asyncio.CancelledError:
-            if self._open.stalled is not None:
+            if self._is_writing:
                 return  # Nothing more can be written. The server closes an unfinished answer.
-            last = retry()
-        if not started:
-            await send(start)
-        await send({"type": "http.response.body", "body": last})
+            last = self._farewell + retry()
+        await self._write(send, last)
+        self._send = None
+        await send({"type": "http.response.body", "body": b""})
+
+    async def _write(self, send: Send, chunk: bytes) -> None:
+        self._is_writing = True
+        if self._send is None:
+            headers = [*self.headers, *self._request.reply_headers]
+            await send({"type": "http.response.start", "status": 200, "headers": headers})
+            self._send = send
+        await self._request.write(send, chunk)
+        self._is_writing = False
+
+    def _write_at_once(self, chunk: bytes) -> bool:
+        direct = self._request.direct
+        return direct is not None and len(chunk) <= PIECE_BYTES and direct.write_chunk(chunk)
+
+    def _beat(self) -> None:
+        if self._send and not self._is_writing and not self._write_at_once(_HEARTBEAT):  # noqa: SIM102
+            if self._beating is None or self._beating.done():
+                message = {"type": "http.response.body", "body": _HEARTBEAT, "more_body": True}
+                self._beating = asyncio.ensure_future(self._send(message))

@@ -6,6 +6,7 @@ import time
 
 from thoughtline.errors import Failure
 from thoughtline.http.open_streams import OpenStreams
+from thoughtline.http.stalls import Stalls
 from thoughtline.service import Service
 from thoughtline.settings import Settings
 
@@ -19,6 +20,7 @@ class Worker:
         self.started = time.monotonic()
         self.service = Service(settings)
         self.streams = OpenStreams()
+        self.stalls = Stalls()
         jobs = (self.service.keep_up(), self._check_streams())
         self._tasks = [self.loop.create_task(job) for job in jobs]
 
@@ -31,5 +33,6 @@ class Worker:
     async def _check_streams(self) -> None:
         while True:
             await asyncio.sleep(CHECK_SECONDS)
+            self.stalls.check()
             with contextlib.suppress(Failure):
                 await self.streams.check(self.service.gate)

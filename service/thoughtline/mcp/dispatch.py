@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from thoughtline import tools
-from thoughtline.errors import Failure
+from thoughtline.decoding import decode
+from thoughtline.errors import Code, Failure
 from thoughtline.mcp import jsonrpc, lifecycle, messages, prompts, resources, revisions, sdk
 from thoughtline.mcp.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, ProtocolError, encode
 from thoughtline.mcp.messages import Batch, Message
@@ -13,6 +14,7 @@ from thoughtline.mcp.peer import Peer
 from thoughtline.mcp.revisions import ALL, STATELESS, WITH_HANDSHAKE
 from thoughtline.monitoring.calls import record_failure
 from thoughtline.monitoring.tally import INTERNAL
+from thoughtline.thinking.thought import Thought, ThoughtResult
 
 MAX_BATCH = 100
 MAX_BATCH_BYTES = 8 * 2**20
@@ -21,6 +23,10 @@ FIXED_MS = 300_000
 """How long a client may keep a result that only an upgrade changes."""
 
 _OFFICIAL_TOOL = "sequentialthinking"
+_MAY_BE_ANOTHERS = (
+    "With no sessionId, this thought joined the latest session of this process, which may be another chat's. "
+    "Pass the sessionId of your task with each thought."
+)
 _STAMP = {"resultType": "complete", "_meta": {revisions.SERVER_KEY: lifecycle.SERVER}}
 _TOOL_ANSWER = b'{"jsonrpc":"2.0","id":%b,"result":{"content":[{"type":"text","text":%b}]%b}}'
 _STATELESS_TOOL_ANSWER = _TOOL_ANSWER[:-2] + b"," + encode(_STAMP)[1:] + b"}"
@@ -57,13 +63,14 @@ METHODS = {
 async def answer(peer: Peer, sent: Message) -> tuple[int, bytes]:
     """The HTTP status and the answer, which is empty if none is due."""
     if sent.id is None:
-        return await _answer_batch(peer, sent.members) if isinstance(sent, Batch) else (202, b"")
+        return await _answer_batch(peer, sent.members) if isinstance(sent, Batch) else await _accept(peer)
     try:
         if sent.method != "tools/call":
             return 200, await _run(peer, sent)
 
         # The hot path, so its answer is put together from bytes.
         name, arguments = sent.params.name, sent.params.arguments
+        is_stateless = peer.revision == STATELESS
         tool = tools.BY_NAME.get(name) if type(name) is str else None
         if tool is None:
             await peer.admit(False)
@@ -72,13 +79,16 @@ async def answer(peer: Peer, sent: Message) -> tuple[int, bytes]:
             await peer.admit(True)
             if type(arguments) is Failure:
                 raise arguments
-            text = encode(await tool.call(peer.service, peer.caller, arguments))
+            result = await tool.call(peer.service, peer.caller, arguments)
+            if is_stateless and peer.caller.connection:
+                _warn_of_other_chats(arguments, result)
+            text = encode(result)
             # Some clients show a model both copies, so only the official server's callers, who expect it, get two.
             more = b',"structuredContent":' + text if name == _OFFICIAL_TOOL else b""
         except Failure as failure:
             record_failure(failure.code)
             text, more = encode(tool.explain(failure, peer.caller)), b',"isError":true'
-        form = _STATELESS_TOOL_ANSWER if peer.revision == STATELESS else _TOOL_ANSWER
+        form = _STATELESS_TOOL_ANSWER if is_stateless else _TOOL_ANSWER
         return 200, form % (encode(sent.id), encode(text.decode()), more)
     except ProtocolError as error:
         return error.status, error.answer(sent.id)
@@ -89,6 +99,25 @@ async def answer(peer: Peer, sent: Message) -> tuple[int, bytes]:
         record_failure(INTERNAL)
         log.exception("An MCP request failed")
         return 200, ProtocolError(INTERNAL_ERROR, "The service failed. Its log has the cause.").answer(sent.id)
+
+
+async def _accept(peer: Peer, error: ProtocolError | None = None) -> tuple[int, bytes]:
+    """Counts a notification, or a message that is refused with `error`, against the rate limit."""
+    try:
+        await peer.admit(False)
+    except Failure as failure:
+        if failure.code is Code.RATE_LIMITED:
+            record_failure(failure.code)
+            return 429, ProtocolError.of(failure).answer(error.id if error else None)
+    return (error.status, error.answer()) if error else (202, b"")
+
+
+def _warn_of_other_chats(arguments: Any, result: object) -> None:
+    """In the stateless revision a stdio process is no conversation: a client may send several chats through it."""
+    if isinstance(result, ThoughtResult) and result.thought_history_length > 1:
+        thought = arguments if isinstance(arguments, Thought) else decode(Thought, arguments)
+        if not thought.session_id:
+            result.warnings = [*result.warnings, _MAY_BE_ANOTHERS]
 
 
 async def _run(peer: Peer, message: Message) -> bytes:
@@ -110,9 +139,9 @@ async def _run(peer: Peer, message: Message) -> bytes:
 
 async def _answer_batch(peer: Peer, batch: list[Any]) -> tuple[int, bytes]:
     if peer.revision not in revisions.WITH_BATCHES:
-        return 400, jsonrpc.invalid(f"MCP {peer.revision} has no batches. Send one message at a time.").answer()
+        return await _accept(peer, jsonrpc.invalid(f"MCP {peer.revision} has no batches. Send one message at a time."))
     if not 1 <= len(batch) <= MAX_BATCH:
-        return 400, jsonrpc.invalid(f"A batch must hold 1 to {MAX_BATCH} messages.").answer()
+        return await _accept(peer, jsonrpc.invalid(f"A batch must hold 1 to {MAX_BATCH} messages."))
     answers, size = [], 0
     # One after the other, so that thoughts are stored in the order in which they were sent.
     for value in batch:
@@ -127,5 +156,5 @@ async def _answer_batch(peer: Peer, batch: list[Any]) -> tuple[int, bytes]:
             answers.append(answered)
             size += len(answered)
         except ProtocolError as error:
-            answers.append(error.answer())
+            answers.append((await _accept(peer, error))[1])
     return (200, b"[%b]" % b",".join(filter(None, answers))) if any(answers) else (202, b"")

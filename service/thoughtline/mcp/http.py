@@ -8,7 +8,7 @@ from thoughtline.http.reply import Reply
 from thoughtline.http.request import Request
 from thoughtline.http.route import Access, Route
 from thoughtline.http.sse import EventStream
-from thoughtline.mcp import dispatch, http_sse, messages, remote, revisions, streams, tokens
+from thoughtline.mcp import dispatch, http_sse, messages, remote, revisions, streams, tokens, traces
 from thoughtline.mcp.jsonrpc import INVALID_REQUEST, Id, ProtocolError
 from thoughtline.mcp.remote import Remote
 from thoughtline.mcp.revisions import STATELESS
@@ -26,12 +26,12 @@ class _Streamable(Remote):
 
     async def greet(self) -> None:
         token = tokens.issue(
-            self.service.store.vault, TRANSPORT, self.caller.identity.tenant, self.revision, self.caller.client
+            self.service.store.vault, TRANSPORT, self.caller.identity, self.revision, self.caller.client
         )
         self.request.reply_headers.append((b"mcp-session-id", token))
 
     async def listen(self, id: Id, watched: dict[str, EventId]) -> None:
-        self.stream = EventStream(self.request, streams.of_listen(self.request, id, watched))
+        self.stream = streams.of_listen(self.request, id, watched)
 
 
 class _Unchecked(Remote):
@@ -47,11 +47,12 @@ async def post(request: Request) -> Reply:
     """Takes an MCP message, in any revision from 2025-03-26 on."""
     service, headers, message = request.service, request.headers, None
     try:
-        caller = request.caller()
-        caller.is_model = True
+        caller = remote.caller(request)
         message = messages.parse(await request.body())
         named, meta = headers.get(b"mcp-protocol-version"), message.params.meta
         revision = _WITH_HANDSHAKE.get(named)
+        if revision is None and message.method == "initialize":
+            revision = revisions.ASSUMED  # The handshake settles the revision, whatever a header says.
         if revision is None or (meta and revisions.is_stateless(meta)):
             revision = STATELESS
             if message.id is not None:
@@ -61,7 +62,8 @@ async def post(request: Request) -> Reply:
             elif named:
                 revisions.check_supported(named.decode("latin-1"))
         elif (token := headers.get(b"mcp-session-id")) and message.method != "initialize":
-            connection = tokens.read(service.store.vault, TRANSPORT, caller.identity.tenant, token)
+            identity = caller.identity
+            connection = tokens.read(service.store.vault, TRANSPORT, identity.tenant, identity.person, token)
             if message.method != "tools/call" or connection.id not in service.connections.live:
                 await _check_live(request, connection)
             caller.connection = connection.id
@@ -69,9 +71,9 @@ async def post(request: Request) -> Reply:
             if not named:
                 revision = connection.revision
     except (ProtocolError, Failure) as error:
-        return remote.refusal(error, message.id if message else None)
+        return await remote.counted_refusal(request, error, message.id if message else None)
     peer = _Streamable(service, caller, revision, request)
-    status, answer = await dispatch.answer(peer, message)
+    status, answer = await (traces.answer if request.is_traced else dispatch.answer)(peer, message)
     return Reply(answer, status) if answer else peer.stream or Reply(status=202, headers=())
 
 
@@ -91,20 +93,18 @@ async def post_without_redis(request: Request, failure: Failure) -> Reply:
 async def get(request: Request) -> Reply:
     """An MCP session's notifications, as server-sent events. `Last-Event-ID` resumes on any node."""
     connection = await _connection(request)
-    stream = streams.ConnectionStream(request, connection.id, request.headers.get(b"last-event-id", b""))
-    return EventStream(request, stream.frames(b""))
+    return streams.of_connection(request, connection.id, request.headers.get(b"last-event-id", b""))
 
 
 @remote.protocol
 async def delete(request: Request) -> Reply:
     """Ends an MCP session. Its thoughts are kept."""
     connection = await _connection(request)
-    await request.service.connections.end(request.identity.tenant, connection.id)
+    await request.service.connections.end(request.identity, connection.id)
     return Reply(headers=())
 
 
 async def _connection(request: Request) -> Connection:
-    await request.service.gate.count(request.identity)
     revision = request.header(b"mcp-protocol-version") or revisions.ASSUMED
     revisions.check_supported(revision)
     token = request.headers.get(b"mcp-session-id")
@@ -112,7 +112,7 @@ async def _connection(request: Request) -> Connection:
         request.reply_headers.append((b"allow", b"POST"))
         text = "Without an Mcp-Session-Id from initialize, this route takes only POST. HTTP+SSE is at /sse."
         raise ProtocolError(INVALID_REQUEST, text, status=405)
-    connection = tokens.read(request.service.store.vault, TRANSPORT, request.identity.tenant, token)
+    connection = remote.connection(request, TRANSPORT, token)
     await _check_live(request, connection)
     return connection
 
@@ -120,7 +120,7 @@ async def _connection(request: Request) -> Connection:
 async def _check_live(request: Request, connection: Connection) -> None:
     # With Redis away the request goes on, and fails in its own form if it needs Redis itself.
     with contextlib.suppress(Failure):
-        if not await request.service.connections.is_live(request.identity.tenant, connection.id):
+        if not await request.service.connections.is_live(request.identity, connection.id):
             raise tokens.gone()
 
 

@@ -19,11 +19,13 @@ EDGE_BYTES = 512
 
 
 class Meta(Struct, gc=False):
-    """What a stateless request says of itself."""
+    """What a stateless request says of itself, and what any request says of its trace."""
 
     revision: Any = field(default=None, name="io.modelcontextprotocol/protocolVersion")
     capabilities: Any = field(default=None, name="io.modelcontextprotocol/clientCapabilities")
     client: Any = field(default=None, name="io.modelcontextprotocol/clientInfo")
+    traceparent: Any = None
+    tracestate: Any = None
 
 
 class Params(Struct, gc=False):

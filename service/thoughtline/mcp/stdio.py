@@ -7,13 +7,15 @@ import threading
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
+from msgspec.structs import replace
+
 from thoughtline import tools
-from thoughtline.caller import Caller, Identity
+from thoughtline.caller import Caller
 from thoughtline.mcp import dispatch, jsonrpc, messages, revisions
 from thoughtline.mcp.jsonrpc import INVALID_REQUEST, Id, ProtocolError
 from thoughtline.mcp.messages import EDGE_BYTES, Batch, Message
 from thoughtline.mcp.peer import Peer, Tools
-from thoughtline.mcp.watch import Watch, listening
+from thoughtline.mcp.watch import Watch, end_of_listening, listening
 from thoughtline.service import Service
 from thoughtline.store.feed.events import EventId
 from thoughtline.store.mcp.connections import MAX_WATCHED, too_many_watched
@@ -26,18 +28,17 @@ MAX_IN_FLIGHT = 256
 class Stdio:
     """The process is one connection, in any revision."""
 
-    def __init__(self, service: Service, tenant: str, listed: Tools, scope: str | None, output: BinaryIO) -> None:
+    def __init__(self, service: Service, caller: Caller, listed: Tools, output: BinaryIO) -> None:
+        """`caller` has the tenant and the scopes of every call."""
         self.service = service
-        self.tenant = tenant
+        self.tenant = caller.identity.tenant
         self.listed = listed
         self.revision = revisions.ASSUMED
         self.client: str | None = None
         self.watched: dict[str, EventId] = {}
-        self.watch = Watch(service, tenant)
+        self.watch = Watch(service, caller.identity)
         self.listeners: dict[Id, asyncio.Task[None]] = {}
-        self._identity = Identity(tenant, service.settings.limits)
-        self._scope = scope
-        self._connection = os.urandom(16).hex()
+        self._caller = replace(caller, connection=os.urandom(16).hex(), is_model=True)
         self._output = output
         self._requests: dict[asyncio.Task[None], Id] = {}
         self._turns = {tool.group: asyncio.Lock() for tool in tools.TOOLS}
@@ -53,6 +54,7 @@ class Stdio:
             await self._ended.wait()
             if self._requests:
                 await asyncio.wait(self._requests)
+            self.send(*map(end_of_listening, self.listeners))
         finally:
             for task in (*background, *self.listeners.values()):
                 task.cancel()
@@ -98,7 +100,7 @@ class Stdio:
                     task.cancel()
 
     async def _answer(self, sent: Message) -> None:
-        caller = Caller(self._identity, None, self._connection, self.client, self._scope, is_model=True)
+        caller = replace(self._caller, client=self.client)
         peer = _Local(self.service, caller, self.revision, self)
         if sent.method == "call_tool":  # As one client's documentation has it.
             sent.method = "tools/call"
@@ -142,7 +144,7 @@ class _Local(Peer):
         # The other requests must not wait for a store that may still be installing.
         if needs_store:
             await self.service.store.open()
-            self.caller.identity = await self.service.gate.operator(self.stdio.tenant)
+            self.caller.identity = await self.service.gate.stdio(self.stdio.tenant)
             await self.service.gate.count(self.caller.identity)
 
     async def greet(self) -> None:
@@ -160,7 +162,7 @@ class _Local(Peer):
 
     async def listen(self, id: Id, watched: dict[str, EventId]) -> None:
         async def send_all() -> None:
-            async with contextlib.aclosing(listening(self.service, self.stdio.tenant, id, watched)) as sent:
+            async with contextlib.aclosing(listening(self.service, self.caller.identity, id, watched)) as sent:
                 async for lines in sent:
                     self.stdio.send(*lines)
 

@@ -6,24 +6,25 @@ import random
 from collections.abc import AsyncGenerator, Mapping
 from typing import Self
 
+from thoughtline.caller import Identity
 from thoughtline.errors import Failure
-from thoughtline.mcp.jsonrpc import Id, notification
+from thoughtline.mcp.jsonrpc import Id, encode, notification
 from thoughtline.mcp.resources import address_of
 from thoughtline.mcp.revisions import SUBSCRIPTION_KEY
 from thoughtline.service import Service
 from thoughtline.store.feed.events import START, EventId
-from thoughtline.store.feed.fanout import HEARTBEAT_SECONDS
 
 
 class Watch:
     """Changes that have not been taken yet merge, so a slow client costs no memory."""
 
-    def __init__(self, service: Service, tenant: str, cursor: EventId = START) -> None:
+    def __init__(self, service: Service, identity: Identity, cursor: EventId = START) -> None:
         self.cursor = cursor
         """Every change up to here has been taken, or waits to be."""
         self.stirred = asyncio.Event()
         self._service = service
-        self._tenant = tenant
+        self._identity = identity
+        self._tenant = identity.tenant
         self._resumed = cursor
         self._since: dict[str, EventId] = {}
         self._changed: dict[str, None] = {}
@@ -39,7 +40,7 @@ class Watch:
             self._task.cancel()
         self._task = asyncio.create_task(self._keep_up()) if watched else None
 
-    async def wait(self, seconds: float = HEARTBEAT_SECONDS) -> None:
+    async def wait(self, seconds: float | None = None) -> None:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self.stirred.wait()
@@ -84,14 +85,20 @@ class Watch:
 
 
 async def listening(
-    service: Service, tenant: str, id: Id, watched: Mapping[str, EventId]
+    service: Service, identity: Identity, id: Id, watched: Mapping[str, EventId]
 ) -> AsyncGenerator[list[bytes], None]:
-    """The messages of a `subscriptions/listen` stream. An empty list is a heartbeat."""
+    """The messages of a `subscriptions/listen` stream."""
     meta = {SUBSCRIPTION_KEY: id}
     granted = {"resourceSubscriptions": list(watched)} if watched else {}
-    with Watch(service, tenant) as watch:
+    with Watch(service, identity) as watch:
         watch.follow(watched)
         yield [notification("notifications/subscriptions/acknowledged", {"notifications": granted, "_meta": meta})]
         while True:
             await watch.wait()
-            yield watch.take(_meta=meta)
+            if changes := watch.take(_meta=meta):
+                yield changes
+
+
+def end_of_listening(id: Id) -> bytes:
+    """The response by which a client knows that the server has ended its subscription, and that nothing broke."""
+    return encode({"jsonrpc": "2.0", "id": id, "result": {"resultType": "complete", "_meta": {SUBSCRIPTION_KEY: id}}})

@@ -54,8 +54,8 @@ def _fields(record: logging.LogRecord) -> dict[str, Any]:
     # A background task inherits the context of the request that started it, and outlives that request.
     if (observation := current.get()) and not observation.ended:
         line["request_id"] = observation.request_id()
-        if observation.trace_id:
-            line["trace_id"] = observation.trace_id
+        if observation.trace:
+            line["trace_id"] = observation.trace(observation)
     if record.exc_info and (error := record.exc_info[1]):
         line["exceptions"] = _describe(error)
     return line

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -11,6 +12,16 @@ from starlette.types import Scope
 METHODS = frozenset(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"])
 PROBES = ("/livez", "/readyz")
 _SAFE_ID = re.compile(rb"[\w.:=+/-]{1,128}")
+
+
+class McpCall(msgspec.Struct):
+    """What a span may say of an MCP message. Each name is from a fixed set, and never the caller's own text."""
+
+    method: str
+    tool: str | None
+    revision: str
+    id: str | None
+    trace_context: dict[str, str]
 
 
 class Observation(msgspec.Struct):
@@ -25,8 +36,11 @@ class Observation(msgspec.Struct):
     tool: str | None = None
     failure: str | None = None
     id: str | None = None
-    trace_id: str | None = None
+    trace: Callable[["Observation"], str] | None = None
+    """Where requests are traced, gives this one's trace id."""
     span: Any = None
+    mcp_call: McpCall | None = None
+    rpc_error: int | None = None
 
     def request_id(self) -> str:
         """The proxy's or the client's `X-Request-Id` if it is plain enough, else a new one."""

@@ -29,7 +29,7 @@ class Observer:
         )
         current.set(observation)
         if self._tracer and route not in PROBES:
-            self._tracer.begin(observation)
+            observation.trace = self._tracer.trace_id
         return observation
 
     def end(self, observation: Observation, status: int, reply_headers: list[tuple[bytes, bytes]]) -> None:
@@ -40,7 +40,7 @@ class Observer:
         is_fault = status >= 500 or observation.failure in SERVER_FAULTS
         if self._logs_all or is_fault:
             _log_answer(observation, status, seconds, is_fault)
-        if self._tracer:
+        if self._tracer and observation.trace:
             self._tracer.end(observation, status, is_fault)
         if self._logs_all or observation.id:
             reply_headers.append((b"x-request-id", observation.request_id().encode()))

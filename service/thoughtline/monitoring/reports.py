@@ -14,6 +14,7 @@ import msgspec
 from prometheus_client import PROCESS_COLLECTOR
 
 from thoughtline.errors import Failure
+from thoughtline.monitoring.observation import PROBES
 from thoughtline.monitoring.tally import Tally, tally
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,8 @@ StoreProbe = Callable[[], Awaitable[float]]
 
 REPORT_SECONDS = 1
 PROBE_SECONDS = 5
+IDLE_PROBE_SECONDS = 60
+"""A worker with no traffic asks less often, since some providers bill each command."""
 SILENT_SECONDS = 10
 
 
@@ -61,12 +64,14 @@ class Reporter:
 
     async def keep_probing(self, probe: StoreProbe) -> None:
         while True:
-            reached = False
+            reached, probed_at, calls = False, time.monotonic(), _calls()
             with contextlib.suppress(Failure):
                 self._report.store_fullness = await probe()
                 reached = True
             self._report.store_up = reached
             await asyncio.sleep(PROBE_SECONDS)
+            while reached and _calls() == calls and time.monotonic() < probed_at + IDLE_PROBE_SECONDS:  # noqa: ASYNC110
+                await asyncio.sleep(PROBE_SECONDS)
 
     def write(self) -> None:
         process = {metric.name: metric.samples[0].value for metric in PROCESS_COLLECTOR.collect()}
@@ -79,3 +84,12 @@ class Reporter:
             draft.replace(self._file)
         except OSError as error:
             log.warning("Cannot write this worker's metrics: %s", error)
+
+
+def _calls() -> int:
+    """The requests so far, less the health checks that succeeded."""
+    return sum(
+        sum(durations.counts)
+        for (route, _, status), durations in tally.requests.items()
+        if route not in PROBES or status != 200
+    )

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from thoughtline import __version__, tools
+from thoughtline.http import forwarding
 from thoughtline.http.reply import Reply, encode
 from thoughtline.http.request import Request
 from thoughtline.http.route import Access, Route
@@ -32,6 +33,9 @@ def routes(others: Sequence[Route], page: Callable[[Request], Awaitable[Reply]])
         """The dashboard for a browser, and otherwise the same as /info."""
         request.reply_headers.append((b"vary", b"accept"))
         is_browser = b"text/html" in request.headers.get(b"accept", b"")
+        if is_browser and forwarding.prefix(request) and not request.scope["path"].endswith("/"):
+            # Under a prefix, the page's relative links need the slash.
+            return Reply(status=308, headers=[(b"location", f"{forwarding.prefix(request)}/".encode())])
         return await (page(request) if is_browser else info(request))
 
     async def description(request: Request) -> Reply:

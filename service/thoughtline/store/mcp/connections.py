@@ -1,31 +1,38 @@
 """What nodes must share about an MCP connection: that it has ended, what it watches, and the answers on their way.
 
-Most connections have none of these, and then take no room. After each change the connection's id is published.
+Most connections have none of these, and then take no room. None of it counts against the tenant's quota, since a full
+tenant must still be able to read. Instead, each of the three is capped at a share of that quota.
 """
 
 import asyncio
 import contextlib
-import time
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable
 from typing import NamedTuple
 
+from thoughtline.caller import Identity
 from thoughtline.errors import Code, Failure
-from thoughtline.store import schema
+from thoughtline.store import scanning
 from thoughtline.store.feed.events import EventId
 from thoughtline.store.mcp import scripts
-from thoughtline.store.redis.client import Command
+from thoughtline.store.mcp.keys import ConnectionKeys
+from thoughtline.store.mcp.news import News
+from thoughtline.store.mcp.scripts import Answer
 from thoughtline.store.redis.pubsub import PubSub
 from thoughtline.store.store import Store
+from thoughtline.store.vault import Vault
 
-MAX_KNOWN = 32_768
+QUOTA_SHARE = 16
+MIN_ROOM = 32 * 2**10
 MAX_ENDED = 100_000
+ENDING_BYTES = 80
 MAX_WATCHED = 100
-MAX_MAIL = 256
-MAIL_BYTES = 8 * 2**20
-ENDED_SECONDS = 30 * 86_400
-STATE_SECONDS = 86_400
-MAIL_SECONDS = 60
-HOLD_SECONDS = 45
+MAX_ANSWERS = 256
+ANSWER_SECONDS = 60
+COLLECTED_BYTES = 128 * 2**10
+RENEW_SECONDS = 600
+"""How often an open stream must renew its hold on a connection, which lasts half an hour."""
+NO_ANSWER = "0-0"
 
 _CLIENT = "client"
 
@@ -35,126 +42,129 @@ class Collected(NamedTuple):
 
     has_state: bool
     watched: dict[str, EventId]
-    mail: list[bytes]
+    answers: list[Answer]
+
+
+class Relay(NamedTuple):
+    """The state of an HTTP+SSE connection, as a message that is posted to it finds it."""
+
+    is_held: bool
+    has_room: bool
+    client: str | None
 
 
 class Connections:
     def __init__(self, store: Store, pubsub: PubSub) -> None:
-        self.live: set[str] = set()
-        """Connections that need no look in Redis. Pub/sub tells this worker when one of them ends."""
         self._store = store
-        self._pubsub = pubsub
-        self._streams: dict[str, set[Callable[[], None]]] = {}
-        self._is_listening = False
+        self._news = News(pubsub)
+        self.live = self._news.live.keys()
+        """The connections that need no `is_live`."""
 
-    async def is_live(self, tenant: str, id: str) -> bool:
-        announced = asyncio.Event()
-        with self.hearing(id, announced.set):
-            if await self._store.redis.call("ZSCORE", schema.of(tenant).ended, id):
-                self.live.discard(id)
+    async def is_live(self, identity: Identity, id: str) -> bool:
+        keys, announced = self._keys(identity.tenant, id), asyncio.Event()
+        with self._news.hearing(keys.channel, id, announced.set):
+            if await self._store.redis.call("ZSCORE", keys.ended, id):
+                self._news.forget(id)
                 return False
-        if not announced.is_set():
-            if len(self.live) >= MAX_KNOWN:
-                self.live.pop()
-            self.live.add(id)
+            if not announced.is_set():
+                self._news.note_live(keys.channel, id)
         return True
 
-    async def end(self, tenant: str, id: str) -> None:
-        ended = schema.of(tenant).ended
-        commands: list[Command] = [
-            ("DEL", schema.of(tenant).connection(id), schema.of(tenant).holder(id), schema.of(tenant).mail(id)),
-            ("ZADD", ended, time.time(), id),
-            ("ZREMRANGEBYRANK", ended, 0, -MAX_ENDED - 1),
-            ("EXPIRE", ended, ENDED_SECONDS),
-        ]
-        await self._store.redis.pipeline(ended, commands, durable=True)
-        self._hear(id.encode())
-        await self._announce(id)
+    def hearing(
+        self, identity: Identity, id: str, listener: Callable[[], None]
+    ) -> contextlib.AbstractContextManager[None]:
+        """Calls `listener` whenever there may be news of a connection."""
+        return self._news.hearing(self._keys(identity.tenant, id).channel, id, listener)
 
-    async def client(self, tenant: str, id: str) -> str | None:
-        sealed = await self._store.redis.call("HGET", key := schema.of(tenant).connection(id), _CLIENT)
-        return self._open(sealed, key) if sealed else None
+    async def end(self, identity: Identity, id: str) -> None:
+        most = min(MAX_ENDED, _room(identity) // ENDING_BYTES)
+        await scripts.end(self._store.redis, connection=self._keys(identity.tenant, id), most=most)
+        self._news.forget(id)
 
-    async def name_client(self, tenant: str, id: str, client: str) -> None:
-        await self._keep(tenant, id, _CLIENT, client)
+    async def erase(self, tenant: str, person: str) -> None:
+        """Deletes all that is kept of a person's connections."""
+        keys, prefix = self._keys(tenant, ""), id_prefix(self._store.vault, person)
+        async for page in scanning.pairs(self._store, "ZSCAN", keys.lapses):
+            for id in {entry[1:].decode() for entry in page if entry[1:].startswith(prefix.encode())}:
+                await scripts.end(self._store.redis, connection=self._keys(tenant, id), most=MAX_ENDED)
+        async for page in scanning.pairs(self._store, "ZSCAN", keys.ended):
+            if ids := [id for id in page if id.startswith(prefix.encode())]:
+                await self._store.redis.call("ZREM", keys.ended, *ids, durable=True)
 
-    async def watch(self, tenant: str, id: str, uri: str, since: EventId | None) -> None:
-        field = self._store.vault.digest("uri", uri)
-        if since is None:
-            await self._store.redis.call("HDEL", schema.of(tenant).connection(id), field, durable=True)
-        else:
-            await self._keep(tenant, id, field, f"{since} {uri}")
-        await self._announce(id)
+    async def name_client(self, identity: Identity, id: str, client: str) -> None:
+        """A connection works without its client's name, so having no room for it is no failure."""
+        await self._keep(identity, id, _CLIENT, client)
 
-    async def post(self, tenant: str, id: str, answer: bytes) -> None:
-        key = schema.of(tenant).mail(id)
-        most = min(MAX_MAIL, 1 + MAIL_BYTES // len(answer))  # Fewer large ones, since no quota counts them.
-        sealed = self._store.vault.seal(answer, key)
-        if not await scripts.post(self._store.redis, mail=key, answer=sealed, most=most, seconds=MAIL_SECONDS):
-            message = "Too many answers are waiting for this connection's stream. Read it, or connect again."
-            raise Failure(Code.RATE_LIMITED, message, retry_after=1)
-        await self._announce(id)
+    async def watch(self, identity: Identity, id: str, uri: str, since: EventId | None) -> None:
+        outcome = await self._keep(identity, id, self._store.vault.digest("uri", uri), since and f"{since} {uri}")
+        if outcome == "connection":
+            raise too_many_watched()
+        if outcome == "tenant":
+            message = (
+                f"This tenant's subscriptions fill their {_room(identity)} bytes, a share of THOUGHTLINE_TENANT_BYTES. "
+                "Unsubscribe from some, or end unused MCP sessions with DELETE."
+            )
+            raise Failure(Code.QUOTA_EXCEEDED, message)
 
-    async def collect(self, tenant: str, id: str, stream: str, *, claim: bool, relays: bool) -> Collected | None:
+    async def inspect(self, identity: Identity, id: str) -> Relay:
+        keys = self._keys(identity.tenant, id)
+        found = await scripts.inspect(self._store.redis, connection=keys, most=MAX_ANSWERS, room=_room(identity))
+        return Relay(found.is_held, found.has_room, self._open(found.client, keys.state) if found.client else None)
+
+    async def post(self, identity: Identity, id: str, answer: bytes) -> None:
+        """The message has had its effect by now, so its answer gets twice the room that `inspect` goes by."""
+        keys = self._keys(identity.tenant, id)
+        if not await scripts.post(
+            self._store.redis,
+            connection=keys,
+            answer_id=os.urandom(8),
+            answer=self._store.vault.seal(answer, keys.answers),
+            room=2 * _room(identity),
+            seconds=ANSWER_SECONDS,
+        ):
+            raise too_many_answers()
+
+    async def collect(
+        self, identity: Identity, id: str, stream: str, *, claim: bool, renews: bool, after: str | None
+    ) -> Collected | None:
         """What there is for one stream, or `None` if the connection has ended.
 
-        With `claim` it takes over from other streams. One that `relays` answers holds even a connection with no state.
+        With `claim` it takes over from other streams. A stream that relays answers passes the last one that it has
+        sent as `after`, and holds even a connection with no state.
         """
-        state, mail = schema.of(tenant).connection(id), schema.of(tenant).mail(id)
+        keys = self._keys(identity.tenant, id)
         found = await scripts.collect(
             self._store.redis,
-            ended=schema.of(tenant).ended,
-            state=state,
-            holder=schema.of(tenant).holder(id),
-            mail=mail,
-            id=id,
+            connection=keys,
             stream=stream,
             claim=claim,
-            relays=relays,
-            hold_seconds=HOLD_SECONDS,
-            state_seconds=STATE_SECONDS,
+            renews=renews,
+            relays=after is not None,
+            after=after or NO_ANSWER,
+            most_bytes=COLLECTED_BYTES,
         )
         if found is None:
             return None
-        has_state, took_over, fields, letters = found
-        if took_over:
-            await self._announce(id)
         watched = {}
-        for field, sealed in zip(fields[::2], fields[1::2], strict=True):
-            cursor, _, uri = (self._open(sealed, state) or "").partition(" ")
+        for field, sealed in zip(found.fields[::2], found.fields[1::2], strict=True):
+            cursor, _, uri = (self._open(sealed, keys.state) or "").partition(" ")
             if field != _CLIENT.encode() and (since := EventId.parse(cursor)):
                 watched[uri] = since
-        return Collected(has_state, watched, [self._store.vault.open(letter, mail) for letter in letters])
+        answers = [Answer(at, self._store.vault.open(sealed, keys.answers)) for at, sealed in found.answers]
+        return Collected(found.has_state, watched, answers)
 
-    async def is_held(self, tenant: str, id: str) -> bool:
-        return bool(await self._store.redis.call("EXISTS", schema.of(tenant).holder(id)))
+    async def release(self, identity: Identity, id: str, stream: str) -> None:
+        await scripts.release(self._store.redis, connection=self._keys(identity.tenant, id), stream=stream)
 
-    async def release(self, tenant: str, id: str, stream: str) -> None:
-        if await scripts.release(self._store.redis, holder=schema.of(tenant).holder(id), stream=stream):
-            await self._announce(id)
+    async def _keep(self, identity: Identity, id: str, field: str, text: str | None) -> str:
+        keys = self._keys(identity.tenant, id)
+        sealed = self._store.vault.seal(text.encode(), keys.state) if text else b""
+        return await scripts.keep_field(
+            self._store.redis, connection=keys, field=field, value=sealed, most=MAX_WATCHED, room=_room(identity)
+        )
 
-    @contextlib.contextmanager
-    def hearing(self, id: str, listener: Callable[[], None]) -> Iterator[None]:
-        """Calls `listener` whenever there may be news of a connection."""
-        if not self._is_listening:
-            self._is_listening = True
-            self._pubsub.subscribe(schema.CONNECTIONS, self._hear)
-        listeners = self._streams.setdefault(id, set())
-        listeners.add(listener)
-        try:
-            yield
-        finally:
-            listeners.remove(listener)
-            if not listeners:
-                del self._streams[id]
-
-    async def _keep(self, tenant: str, id: str, field: str, text: str) -> None:
-        key = schema.of(tenant).connection(id)
-        sealed = self._store.vault.seal(text.encode(), key)
-        if not await scripts.keep_field(
-            self._store.redis, state=key, field=field, value=sealed, most=MAX_WATCHED, seconds=STATE_SECONDS
-        ):
-            raise too_many_watched()
+    def _keys(self, tenant: str, id: str) -> ConnectionKeys:
+        return ConnectionKeys.of(tenant, id, sharded=self._store.redis.topology.sharded)
 
     def _open(self, sealed: bytes, key: str) -> str | None:
         """`None` for a value under an encryption key that has since been dropped: the connection goes on without it."""
@@ -163,18 +173,20 @@ class Connections:
         except Failure:
             return None
 
-    async def _announce(self, id: str) -> None:
-        await self._pubsub.publish(schema.CONNECTIONS, id.encode())
 
-    def _hear(self, message: bytes | None) -> None:
-        if message is None:  # Messages may have been missed.
-            self.live.clear()
-        else:
-            self.live.discard(message.decode())
-        for id in self._streams if message is None else [message.decode()]:
-            for listener in self._streams.get(id, ()):
-                listener()
+def id_prefix(vault: Vault, person: str | None) -> str:
+    """What the ids of a person's connections begin with."""
+    return f"{vault.digest('connection-owner', person)[:16]}-" if person else ""
 
 
 def too_many_watched() -> Failure:
     return Failure(Code.INVALID_INPUT, f"A connection may subscribe to {MAX_WATCHED} resources. Unsubscribe from some.")
+
+
+def too_many_answers() -> Failure:
+    message = "Too many answers are waiting for HTTP+SSE streams. Read this connection's stream, or connect again."
+    return Failure(Code.RATE_LIMITED, message, retry_after=1)
+
+
+def _room(identity: Identity) -> int:
+    return max(MIN_ROOM, identity.limits.tenant_bytes // QUOTA_SHARE)

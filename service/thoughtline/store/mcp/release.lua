@@ -1,2 +1,5 @@
--- Lets go of an MCP connection, unless another of its streams has taken over. Returns 1 if it did.
-return redis.call('GET', holder) == stream and redis.call('DEL', holder) or 0
+-- Lets go of an MCP connection, unless another of its streams has taken over.
+if redis.call('GET', connection.holder) == stream then
+  redis.call('DEL', connection.holder)
+  announce()
+end
