@@ -13,7 +13,7 @@ from thoughtline.http.open_streams import OpenStream
 from thoughtline.http.reply import Headers, Reply, encode
 from thoughtline.http.request import Request
 from thoughtline.http.stalls import PIECE_BYTES
-from thoughtline.store.feed.fanout import Delivery
+from thoughtline.store.feed.delivery import Delivery
 
 HEADERS: Headers = (
     (b"content-type", b"text/event-stream"),

@@ -15,8 +15,9 @@ from thoughtline.mcp.revisions import STATELESS
 from thoughtline.store.mcp.connections import MAX_WATCHED, too_many_watched
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking.address import Address
-from thoughtline.tools import reading
-from thoughtline.tools.reading import InSession, SequenceQuery, SessionsQuery
+from thoughtline.tools import listing, reading
+from thoughtline.tools.listing import SessionsQuery
+from thoughtline.tools.reading import InSession, SequenceQuery
 
 PREFIX = "thoughtline://sessions/"
 JSON = "application/json"
@@ -44,7 +45,7 @@ async def list_templates(peer: Peer, message: Message) -> dict[str, Any]:
 
 
 async def list_sessions(peer: Peer, message: Message) -> dict[str, Any]:
-    page = await reading.list_sessions(peer.service, peer.caller, SessionsQuery(limit=MAX_LISTED))
+    page = await listing.list_sessions(peer.service, peer.caller, SessionsQuery(limit=MAX_LISTED))
     resources = [
         {
             "uri": PREFIX + each.id,
@@ -77,12 +78,12 @@ async def contents(peer: Peer, session_id: str, cursor: str | None = None) -> di
 
 
 async def subscribe(peer: Peer, message: Message) -> dict[str, Any]:
-    uri, tenant = message.given["uri"], peer.caller.identity.tenant
+    uri, identity = message.given["uri"], peer.caller.identity
     address = address_of(uri)
     # A name may get its session later, but an id that has none never will.
-    if address is None or (address.kind == "id" and not await peer.service.catalog.exists(tenant, address.text)):
+    if address is None or (address.kind == "id" and not await peer.service.catalog.exists(identity, address.text)):
         raise _not_found(peer, uri)
-    await peer.watch(uri, await peer.service.feed.backlog.tip(tenant))
+    await peer.watch(uri, await peer.service.feed.backlog.tip(identity.tenant))
     return {}
 
 

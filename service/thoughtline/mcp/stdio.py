@@ -158,6 +158,7 @@ class _Local(Peer):
             watched[uri] = since
         else:
             raise too_many_watched()
+        self.stdio.watch.identity = self.caller.identity  # Only now is it known what stdio may see.
         self.stdio.watch.follow(watched)
 
     async def listen(self, id: Id, watched: dict[str, EventId]) -> None:

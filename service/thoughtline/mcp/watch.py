@@ -23,8 +23,7 @@ class Watch:
         """Every change up to here has been taken, or waits to be."""
         self.stirred = asyncio.Event()
         self._service = service
-        self._identity = identity
-        self._tenant = identity.tenant
+        self.identity = identity
         self._resumed = cursor
         self._since: dict[str, EventId] = {}
         self._changed: dict[str, None] = {}
@@ -64,13 +63,13 @@ class Watch:
 
     async def _read_feed(self) -> None:
         since, digest = self._since, self._service.sessions.digest
-        topics = {uri: digest(self._tenant, at) or at.text for uri in since if (at := address_of(uri))}
-        tip = await self._service.feed.backlog.tip(self._tenant)
+        topics = {uri: digest(self.identity, at) or at.text for uri in since if (at := address_of(uri))}
+        tip = await self._service.feed.backlog.tip(self.identity.tenant)
         for uri in [uri for uri, cursor in since.items() if cursor > tip]:  # As after a failover that lost writes.
             since[uri] = self.cursor = tip
             self._mark(uri)
         only = next(iter(topics.values())) if len(topics) == 1 else None
-        async with self._service.feed.subscribe(self._tenant, min(since.values()), topic=only) as subscription:
+        async with self._service.feed.subscribe(self.identity, min(since.values()), topic=only) as subscription:
             async for delivery in subscription:
                 latest = {topic: event.id for event in delivery.events for topic in (event.session_id, event.name)}
                 for uri, topic in topics.items():

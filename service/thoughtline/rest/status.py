@@ -27,7 +27,7 @@ async def health(request: Request) -> Health:
     report = Health("ok", "streamable-http", round(time.monotonic() - request.worker.started, 3))
     with contextlib.suppress(Failure):
         await admission.identify(request)
-        report.active_sessions = await request.service.catalog.count(request.identity.tenant, within_seconds=3600)
+        report.active_sessions = await request.service.catalog.count(request.identity, within_seconds=3600)
     return report
 
 
