@@ -66,9 +66,9 @@ def test_a_doubtful_option_makes_no_key(ops, tenant, body):
 
 def test_a_name_that_differs_only_in_case_gets_a_warning(ops, operator, make_key, tenant):
     make_key(person="ada")
-    assert f"`{tenant}` exists already" in operator.attempt("keys", "create", tenant.upper()).stderr
     (warning,) = ok(ops.post(f"/api/admin/tenants/{tenant}/keys", json={"person": "Ada"}))["warnings"]
     assert "`ada` exists already" in warning
+    assert f"`{tenant}` exists already" in operator.attempt("keys", "create", tenant.upper()).stderr
 
 
 def test_limits_are_set_shown_and_taken_away(ops, connect, make_key, tenant):

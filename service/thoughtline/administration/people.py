@@ -31,6 +31,7 @@ async def erase(service: Service, operator: Identity, tenant: str, person: str) 
         await keys.revoke_all(service, operator, records)
         await asyncio.sleep(2 * FRESH_SECONDS)  # Until every worker refuses the keys, and their last writes are in.
     erased = await tenants.erasure(service).erase_person(tenant, person)
+    await service.connections.erase(tenant, person)
     await rate_limits.forget(service.store, rate_limits.of_person(service.store, tenant, person))
     if not (records or any(erased)):
         raise Failure(

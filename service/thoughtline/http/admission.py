@@ -160,5 +160,5 @@ def _is_own(request: Request, origin: str) -> bool:
     if request.headers.get(b"sec-fetch-site") == b"same-origin":
         return True
     host = request.headers.get(b"host", b"").decode("latin-1")
-    own = (origin_of(f"{origin.partition(':')[0]}://{host}"), forwarding.base_url(request))
+    own = (origin_of(f"{origin.partition(':')[0]}://{host}"), origin_of(forwarding.base_url(request)))
     return bool(origin) and origin in own
