@@ -1,27 +1,24 @@
 """Appends, against servers that keep thoughts in memory.
 
-Thoughtline runs with a key, the limits, metrics and live checks on, and stores each thought in Redis. The baselines
-have none of these: Express with Zod for REST, and the official server's logic on the official Node SDKs for MCP.
-They run on both Node 20 and Node 24, which differ widely. Each server gets the same requests: 400-byte thoughts over
-256 sessions, from 64 connections or from one. Node first gets 6 seconds of load for its compiler.
-
-Python builds differ too. Thoughtline runs on the one that runs the benchmark, and again, where a row says so, on
-conda-forge's 3.13, which has profile-guided optimisation as the image's Python does.
+Thoughtline runs with a key for each tenant, the limits, metrics and live checks on, and stores each thought in Redis.
+The baselines have none of these: Express with Zod for REST, and the official server's logic on the official Node SDKs
+for MCP, all on Node 24. Each server gets the same requests, from 64 connections: thoughts shaped like real ones, in
+turn to 256 sessions, which belong to 256 tenants or to one. Node is warmed until its rate stops rising.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from itertools import product as pairs
 from statistics import median
 
 from benchmarks.rig import appends, rivals
 from benchmarks.rig.connection import Connection, Request
 from benchmarks.rig.figures import Figure, amount
 from benchmarks.rig.load import Load, Round, check_stored, compare
-from benchmarks.rig.service import service, service_on, store
-from benchmarks.rig.timing import alternate
+from benchmarks.rig.real_texts import real_thoughts
+from benchmarks.rig.service import api_keys, service, store, tenants
+from benchmarks.rig.timing import alternate, median_ratio
 from tests.harness.servers import Server
 
 SESSIONS = 256
@@ -33,19 +30,32 @@ class Interface:
     open_sessions: Callable[[Connection, int], list[Request]]
     node_mode: str
     baseline: str
-    floor: float
     target: float
+    one_tenant_target: float | None = None
 
-    def warmed(self, server: Server, seconds: float, redis: Server | None = None) -> Load:
-        with Connection(server.port) as connection:
-            load = Load(server, self.open_sessions(connection, SESSIONS), redis=redis)
+    def warmed(self, server: Server, seconds: float, redis: Server | None = None, tenant_count: int = 1) -> Load:
+        requests = []
+        for headers in tenants(tenant_count):
+            with Connection(server.port, headers) as connection:
+                requests += self.open_sessions(connection, SESSIONS // tenant_count)
+        load = Load(server, requests, real_thoughts(), redis)
         load.run(seconds)
         return load
 
 
-REST = Interface("REST", appends.rest, "rest", "Express", floor=2, target=2.5)
-MCP = Interface("MCP 2025-11-25", appends.mcp_with_sessions, "mcp-session", "SDK 1", floor=3, target=3.5)
-SESSIONLESS_MCP = Interface("MCP 2026-07-28", appends.mcp_sessionless, "mcp-sessionless", "SDK 2", floor=5, target=7)
+REST = Interface("REST", appends.rest, "rest", "Express", target=1, one_tenant_target=1.2)
+MCP = Interface("MCP 2025-11-25", appends.mcp_with_sessions, "mcp-session", "SDK 1", target=2)
+SESSIONLESS_MCP = Interface("MCP 2026-07-28", appends.mcp_sessionless, "mcp-sessionless", "SDK 2", target=3.5)
+
+
+def warm_until_steady(load: Load) -> None:
+    """Until three seconds in a row have not beaten the best one by 2%, or for 25 seconds at most."""
+    best = steady = 0.0
+    for _ in range(25):
+        rate = load.run(1).rate
+        steady, best = 0 if rate > best * 1.02 else steady + 1, max(best, rate)
+        if steady == 3:
+            return
 
 
 def cost(name: str, rounds: Sequence[Round]) -> Figure:
@@ -57,34 +67,26 @@ def cost(name: str, rounds: Sequence[Round]) -> Figure:
 
 
 def race(interface: Interface, quick: bool) -> Iterator[Figure]:
-    rounds, seconds, node_warm_up = (2, 0.5, 1) if quick else (5, 1, 6)
+    rounds, seconds, name = (2, 0.5, interface.name) if quick else (5, 1, interface.name)
     with ExitStack() as servers:
-        product = servers.enter_context(service())
-        ours = interface.warmed(product.node, seconds, product.redis)
-        newer = servers.enter_context(service_on("3.13"))
-        ours_on_newer = interface.warmed(newer.node, seconds, newer.redis)
-        theirs = {}
-        for version in (20, 24):
-            server = servers.enter_context(rivals.node_server(interface.node_mode, version))
-            theirs[version] = interface.warmed(server, node_warm_up)
+        crowded, alone = (servers.enter_context(service(**api_keys(count))) for count in (SESSIONS, 1))
+        many = interface.warmed(crowded.node, seconds, crowded.redis, SESSIONS)
+        one = interface.warmed(alone.node, seconds, alone.redis)
+        theirs = interface.warmed(servers.enter_context(rivals.node_server(interface.node_mode)), 1, None, SESSIONS)
+        if not quick:
+            warm_until_steady(theirs)
+        busy = alternate({load: partial(load.run, seconds) for load in (many, one, theirs)}, rounds)
+        lone = alternate({load: partial(load.run, seconds / 4, connections=1) for load in (many, theirs)}, rounds)
+        check_stored(crowded.node, [many], SESSIONS, tenants(SESSIONS))
+        check_stored(alone.node, [one], SESSIONS)
 
-        loads = (ours, ours_on_newer, *theirs.values())
-        many = alternate({load: partial(load.run, seconds) for load in loads}, rounds)
-        one = alternate(
-            {load: partial(load.run, seconds / 4, connections=1) for load in (ours, *theirs.values())}, rounds
-        )
-        check_stored(product.node, [ours], before=SESSIONS)
-        check_stored(newer.node, [ours_on_newer], before=SESSIONS)
-
-    for (racer, python), (version, load) in pairs({ours: "", ours_on_newer: " on Python 3.13"}.items(), theirs.items()):
-        name = f"{interface.name}{python}, against Node {version}"
-        figure = compare(name, interface.baseline, many[racer], many[load], interface.target)
-        side = "below" if figure.value < interface.floor else "above"
-        yield replace(figure, note=f"{side} the floor of {interface.floor}x")
-    for version, load in theirs.items():
-        name = f"{interface.name}, one connection, against Node {version}"
-        yield compare(name, interface.baseline, one[ours], one[load])
-    yield cost(interface.name, many[ours])
+    yield compare(f"{name}, 256 tenants", interface.baseline, busy[many], busy[theirs], interface.target)
+    yield compare(f"{name}, one tenant", interface.baseline, busy[one], busy[theirs], interface.one_tenant_target)
+    share = median_ratio(*([each.rate for each in busy[load]] for load in (many, one)))
+    yield Figure(f"{name}, 256 tenants' rate over one's", share, "x", at_least=0.85)
+    yield compare(f"{name}, one connection", interface.baseline, lone[many], lone[theirs])
+    yield cost(f"{name}, 256 tenants", busy[many])
+    yield cost(f"{name}, one tenant", busy[one])
 
 
 def python_servers(quick: bool) -> Iterator[Figure]:

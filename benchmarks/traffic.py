@@ -1,9 +1,8 @@
 """Other traffic.
 
-REST appends that differ in one way from those of the race, against Express on Node 24 with the same requests. Express
-refuses forgiven spellings, so there it gets the clean ones. The two nodes share the one server core and write to the
-same sessions, so their cached heads keep going stale; Express cannot run as two. The local store syncs each write to
-disk, so its figure depends on the disk.
+REST appends of one tenant, each kind against Express on Node 24 with the same requests. Thoughts are 400 bytes of
+English prose unless a row says otherwise, and one in five states a sum. Express refuses forgiven spellings, so there it
+gets the clean ones. The local store syncs each write to disk, so its figure depends on the disk.
 """
 
 import tempfile
@@ -14,11 +13,11 @@ from functools import partial
 from benchmarks.rig import appends, rivals
 from benchmarks.rig.connection import Connection, Request
 from benchmarks.rig.figures import Figure
-from benchmarks.rig.load import Load, Round, check_stored, compare, together
-from benchmarks.rig.service import SERVER_CPU, local_node, production, service
+from benchmarks.rig.load import Load, Round, check_stored, compare
+from benchmarks.rig.service import local_node, service
 from benchmarks.rig.texts import thoughts
 from benchmarks.rig.timing import alternate
-from tests.harness.servers import Node, Server
+from tests.harness.servers import Server
 
 SESSIONS = 256
 FORGIVEN = {"Thought": "$text", "thought_number": " $number", "total-thoughts": "1000000", "nextThoughtNeeded": "yes"}
@@ -49,7 +48,7 @@ class Traffic:
         return Load(server, requests, thoughts(self.size, self.other_scripts))
 
 
-ORDINARY = Traffic("As in the race")
+ORDINARY = Traffic("Ordinary")
 TRAFFIC = (
     Traffic("40-byte thoughts", size=40),
     Traffic("100 KB thoughts", size=100_000, connections=8, most=500),  # Bounded, since both servers keep them all.
@@ -76,29 +75,12 @@ def one_node(traffic: Traffic, node: Server, express: Server, quick: bool) -> Fi
     return figure
 
 
-def two_nodes(express: Server, quick: bool) -> Figure:
-    with service() as first, Node(first.redis.url, cpu=SERVER_CPU, **production()) as second:
-        with Connection(second.port) as connection:
-            requests = appends.rest(connection, SESSIONS)
-        # Each node has texts of its own, or one's thought would be a retry of the other's.
-        loads = [Load(first.node, requests, thoughts()[::2]), Load(second, requests, thoughts()[1::2])]
-
-        def both() -> Round:
-            one, other = together(loads, 0.5, connections=32)
-            return replace(one, answered=one.answered + other.answered)
-
-        figure = versus("Two nodes in round robin", both, partial(ORDINARY.load(express).run, 0.5), quick)
-        check_stored(second, loads, before=SESSIONS)
-    return figure
-
-
 def measure(quick: bool) -> Iterator[Figure]:
     with rivals.node_server("rest") as express:
         ORDINARY.load(express).run(1 if quick else 4)
         for traffic in TRAFFIC:
             with service() as product:
                 yield one_node(traffic, product.node, express, quick)
-        yield two_nodes(express, quick)
         for traffic in (Traffic("The local store"), Traffic("The local store, one connection", connections=1)):
             with tempfile.TemporaryDirectory() as folder, local_node(folder) as node:
                 yield one_node(traffic, node, express, quick)

@@ -5,6 +5,7 @@ placeholders: `$text`, the thought's `$number`, and a `$serial` that is new for 
 """
 
 import uuid
+from dataclasses import replace
 
 from benchmarks.rig import messages
 from benchmarks.rig.connection import Connection, Request
@@ -23,7 +24,7 @@ def rest(connection: Connection, count: int) -> list[Request]:
 def mcp_with_sessions(connection: Connection, count: int) -> list[Request]:
     requests = []
     for _ in range(count):
-        headers = messages.shake_hands(connection)
+        headers = {**connection.headers, **messages.shake_hands(connection)}
         messages.tool_result(
             connection.send(Request("POST", "/mcp", messages.call(1, TOOL, thought(1)), headers)).json()
         )
@@ -38,5 +39,6 @@ def mcp_sessionless(connection: Connection, count: int) -> list[Request]:
         first = messages.sessionless_call(1, TOOL, thought(1) | {"sessionId": name})
         # Like a model, pass back the id in the result. The baselines mint none.
         session = messages.tool_result(connection.send(first).json()).get("sessionId", name)
-        requests.append(messages.sessionless_call("$serial", TOOL, NEXT_THOUGHT | {"sessionId": session}))
+        request = messages.sessionless_call("$serial", TOOL, NEXT_THOUGHT | {"sessionId": session})
+        requests.append(replace(request, headers={**connection.headers, **request.headers}))
     return requests

@@ -4,11 +4,12 @@ import json
 import signal
 import subprocess
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from benchmarks.rig.connection import Connection, Request
 from benchmarks.rig.figures import Figure, Versus
@@ -112,19 +113,27 @@ def together(loads: Sequence[Load], seconds: float, connections: int) -> list[Ro
         return list(threads.map(lambda load: load.run(seconds, connections), loads))
 
 
-def stored_thoughts(connection: Connection) -> int:
-    total, cursor = 0, ""
+def listed(connection: Connection) -> Iterator[Any]:
+    """The rows of all of a tenant's sessions."""
+    cursor = ""
     while cursor is not None:
         page = connection.get(f"/api/sessions?limit=1000&cursor={cursor}")
-        total += sum(session["stepCount"] for session in page["sessions"])
+        yield from page["sessions"]
         cursor = page.get("nextCursor")
-    return total
 
 
-def check_stored(server: Server, loads: Sequence[Load], before: int) -> int:
+def stored_thoughts(connection: Connection) -> int:
+    return sum(session["stepCount"] for session in listed(connection))
+
+
+def check_stored(
+    server: Server, loads: Sequence[Load], before: int, tenants: Sequence[Mapping[str, str]] = ({},)
+) -> int:
     """Fails unless every answered thought is stored. A round ends with some in flight, so a few more may be."""
-    with Connection(server.port) as connection:
-        stored = stored_thoughts(connection) - before
+    stored = -before
+    for headers in tenants:
+        with Connection(server.port, headers) as connection:
+            stored += stored_thoughts(connection)
     answered, sent = sum(load.answered for load in loads), sum(load.serial for load in loads)
     if not answered <= stored <= sent:
         raise RuntimeError(f"{sent} thoughts were sent and {answered} answered, but {stored} are stored")

@@ -4,17 +4,17 @@ import sys
 from pathlib import Path
 
 from benchmarks.rig.service import SERVER_CPU
-from tests.harness.programs import ROOT, conda, debian, node, npm
+from tests.harness.programs import ROOT, debian, node, npm
 from tests.harness.servers import Server, free_port
 
 FOLDER = ROOT / "benchmarks" / "baselines"
 NCHAN_MODULE = Path("/usr/lib/nginx/modules/ngx_nchan_module.so")
 
 
-def node_server(mode: str, version: int = 24) -> Server:
+def node_server(mode: str) -> Server:
     npm(FOLDER)
     port = free_port()
-    command = [conda(f"nodejs={version}", "node"), FOLDER / "node_baseline.js", mode, port]
+    command = [node(), FOLDER / "node_baseline.js", mode, port]
     return Server(command, port, {"NODE_ENV": "production"}, SERVER_CPU)
 
 

@@ -2,13 +2,11 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
-from tests.harness.programs import ROOT, THOUGHTLINE, conda
+from tests.harness.programs import THOUGHTLINE
 from tests.harness.servers import Node, Redis, Server, free_port
 
 *_, LOAD_CPU, SERVER_CPU = sorted(os.sched_getaffinity(0))
@@ -20,6 +18,7 @@ SIGNED_IN = {"Authorization": f"Bearer {KEY}"}
 # Counted on every request, but never reached.
 LIMITS = {
     "THOUGHTLINE_TENANT_REQUESTS_PER_MINUTE": "1000000000",
+    "THOUGHTLINE_PERSON_REQUESTS_PER_MINUTE": "1000000000",
     "THOUGHTLINE_SESSION_REQUESTS_PER_MINUTE": "1000000000",
     "THOUGHTLINE_TENANT_BYTES": "100000000000",
     "THOUGHTLINE_MAX_THOUGHTS": "1000000",
@@ -57,7 +56,17 @@ def on_server_core(*command: object) -> list[str]:
 
 def production() -> dict[str, str]:
     """The settings of a node with a key, the limits and metrics on."""
-    return {**LIMITS, "THOUGHTLINE_API_KEYS": f"{TENANT}:{KEY}", "THOUGHTLINE_METRICS_PORT": str(free_port())}
+    return {**LIMITS, **api_keys(1), "THOUGHTLINE_METRICS_PORT": str(free_port())}
+
+
+def api_keys(count: int) -> dict[str, str]:
+    """The setting for so many tenants, of which the first is `TENANT`."""
+    return {"THOUGHTLINE_API_KEYS": ",".join(f"{TENANT}{at or ''}:{KEY}{at or ''}" for at in range(count))}
+
+
+def tenants(count: int) -> list[dict[str, str]]:
+    """The headers of each of those tenants."""
+    return [{"Authorization": f"Bearer {KEY}{at or ''}"} for at in range(count)]
 
 
 def store() -> Redis:
@@ -70,19 +79,6 @@ def service(**settings: str) -> Iterator[Service]:
     """A production node on a new Redis. Send `SIGNED_IN` with each request."""
     with store() as redis, Node(redis.url, cpu=SERVER_CPU, **production() | settings) as node:
         yield Service(node, redis)
-
-
-@contextmanager
-def service_on(python: str) -> Iterator[Service]:
-    """The same, installed for conda-forge's build of that Python."""
-    uv = THOUGHTLINE.with_name("uv")
-    with tempfile.TemporaryDirectory() as folder, store() as redis:
-        subprocess.run([uv, "venv", "-q", "--python", conda(f"python={python}", "python"), folder], check=True)
-        install = [uv, "pip", "install", "-q", "--python", folder]
-        subprocess.run([*install, "-r", ROOT / "requirements.txt"], check=True)
-        subprocess.run([*install, "--no-deps", "-e", ROOT], check=True)
-        with Node(redis.url, cpu=SERVER_CPU, program=Path(folder, "bin", "thoughtline"), **production()) as node:
-            yield Service(node, redis)
 
 
 def local_node(folder: str) -> Server:
