@@ -43,8 +43,8 @@ def keys_of(store, tenant):
 
 
 def body(export):
-    """Without the first line, which has the time."""
-    return sorted(export.split("\n")[1:])
+    """Without the first line, which has the time, and the digests, which are each tenant's own."""
+    return sorted(re.sub(r'"nameDigest":"\w+"', "", export).split("\n")[1:])
 
 
 def test_export_erasure_and_import_give_back_the_same(store, operator, connect, tenant, tmp_path):
@@ -99,7 +99,7 @@ def edited(line, **fields):
         (3, lambda line: edited(line, thoughtNumber=-1), 0),
         (1, lambda line: edited(line, id="a}:state"), 0),
         (1, lambda line: edited(line, branches=[{"name": "main"}, {"name": "side", "parent": "side"}]), 0),
-        (0, lambda line: edited(line, version=2), 0),
+        (0, lambda line: edited(line, version=3), 0),
         (-2, lambda line: edited(line, importance=7), 5),
         (-1, lambda line: "", 5),
     ],
@@ -154,7 +154,8 @@ def test_prune_deletes_only_the_idle_sessions_of_its_tenant(store, operator, con
     old, new, theirs = api.start(), api.start(), neighbour.start()
     with store.client() as client:
         for owner, session in ((tenant, old), (f"{tenant}-2", theirs)):
-            client.zincrby(f"tl:{{{owner}}}:active", -3 * 86_400e6, session)
+            client.zincrby(f"tl:{{{owner}}}:recent", -3 * 86_400e6, session)
+            client.hincrby(f"tl:{{{owner}}}:session:{session}", "written", -3 * 86_400 * 10**6)
     assert "unit" in operator.refusal("prune", "--older-than", "2", "--tenant", tenant)
     assert "Would delete 1 session." in operator.run("prune", "--older-than", "2d", "--tenant", tenant, "--dry-run")
     assert "Deleted 1 session." in operator.run("prune", "--older-than", "48 hours", "--tenant", tenant)

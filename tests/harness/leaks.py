@@ -24,8 +24,10 @@ def leftovers(client: redis.Redis) -> list[str]:
             owners = [b"scope:" + scope[1]]
         elif name == b"names":
             owners = [b"session:" + id for id in client.hvals(key)]
-        elif name.startswith((b"active", b"completed", b"deadlines", b"list:", b"expiry")):
-            owners = [b"session:" + id for id in client.zrange(key, 0, -1)]
+        elif name == b"listed":
+            owners = [b"session:" + id for id in client.hkeys(key)]
+        elif name.startswith((b"active", b"completed", b"deadlines", b"list:", b"recent")):
+            owners = [b"session:" + id for id in client.zrange(key, 0, -1)] if client.type(key) == b"zset" else []
         else:
             continue
         found += [f"{key.decode()} outlives {owner.decode()}" for owner in owners if tenant + owner not in keys]
