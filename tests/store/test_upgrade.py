@@ -42,7 +42,9 @@ def test_an_upgrade_under_writes_from_both_nodes_survives_a_kill_and_loses_nothi
                 stop.wait(0.002)
 
     with Node(own_redis.url, program=old_program) as old, Api(old.url) as old_api, ThreadPoolExecutor() as threads:
-        sessions = [old_api.start(f"## Task\n**Task {n}** says 2 + 2 = {5 if n == 30 else 4}.") for n in range(600)]
+        sessions = [
+            old_api.start(f"## Task\n**Task {n}** is a sum. So 2 + 2 = {5 if n == 30 else 4}.") for n in range(600)
+        ]
         writers = [threads.submit(write, old, sessions, "old")]
         try:
             with Node(own_redis.url) as new, Api(new.url) as api:
@@ -61,7 +63,7 @@ def test_an_upgrade_under_writes_from_both_nodes_survives_a_kill_and_loses_nothi
                 assert [stored[id].count(text) for id, text in answered] == [1] * len(answered)
                 assert ok(api.get("/api/usage"))["sessions"] >= len({*sessions, *stored})
                 (flawed,) = ok(api.get("/api/sessions?hasFindings=true&scope=default"))["sessions"]
-                assert (flawed["id"], flawed["title"]) == (sessions[30], "Task 30 says 2 + 2 = 5.")
+                assert (flawed["id"], flawed["title"]) == (sessions[30], "Task 30 is a sum. So 2 + 2 = 5.")
         finally:
             stop.set()
 

@@ -46,8 +46,8 @@ def test_titles_of_real_looking_thoughts_hold_no_mark_line_break_or_half_word(la
         thought = real_thought(rng, language, is_first=True)
         title = default_title(thought)
         assert 0 < len(title) <= 80
-        assert not re.search(r"[*`#\n]|^(-|\d\.) ", title), title
+        assert not re.search(r"\*\S|\S\*|[`#\n]|^(-|\d\.) ", title), title
         if title.endswith("…"):
-            plain = re.sub(r"[*`]", "", thought).lower()
+            plain = re.sub(r"\*\*|`", "", thought).lower()
             after = plain[plain.index(title[:-1].lower()) + len(title) - 1]
             assert not (after.isalnum() and title[-2].isalnum()), title

@@ -17,6 +17,7 @@ MODULES = {
     "tail": "sessions",
     "keys": "keys",
     "tenants": "tenants",
+    "people": "people",
     "audit": "audit",
     "export": "archive",
     "import": "archive",

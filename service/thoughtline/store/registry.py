@@ -5,6 +5,7 @@ import time
 from thoughtline.errors import Code, Failure
 from thoughtline.store import schema
 from thoughtline.store.clock import Clock
+from thoughtline.store.redis.snapshot import write_even_if_full
 from thoughtline.store.store import Store
 
 ENROLMENT_SECONDS = 5
@@ -51,8 +52,7 @@ class Registry:
         except Failure as failure:
             self.written |= tenants
             # The next flush makes up for it. On a Cluster, the tenant's own shard may be up while the list's is away.
-            is_elsewhere = failure.code is Code.UNAVAILABLE and self._store.redis.topology.sharded
-            if not (is_elsewhere or failure.code is Code.QUOTA_EXCEEDED):
+            if not (failure.code is Code.UNAVAILABLE and self._store.redis.topology.sharded):
                 raise
 
     async def sweep_soon(self, tenant: str) -> None:
@@ -62,5 +62,10 @@ class Registry:
             self.written.add(tenant)
 
     async def _schedule(self, due: int, *tenants: str) -> None:
-        await self._store.redis.call("ZADD", schema.TENANTS, "LT", *(part for each in tenants for part in (due, each)))
+        # Even on a full Redis, where an operator must still be able to give a tenant its terms, and find it again.
+        scores = [part for each in tenants for part in (due, each)]
+        writes = [
+            ("ZADD", schema.TENANTS, "LT", *scores[first : first + 1000]) for first in range(0, len(scores), 1000)
+        ]
+        await write_even_if_full(self._store.redis, writes)
         self.has_news = True

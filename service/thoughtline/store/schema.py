@@ -19,9 +19,6 @@ TENANTS = "tl:tenants"
 API_KEYS = "tl:keys"
 """Hash: the id of each API key, to its sealed record."""
 
-CONNECTIONS = "tl:connections"
-"""Pub/sub channel: the id of an MCP connection whose keys have changed."""
-
 ALL_RECEIPTS = "tl:{*}:receipt:*"
 """A pattern for the receipts of every tenant."""
 
@@ -61,8 +58,6 @@ class TenantKeys:
         """String: the requests leased in the tenant's current minute, with which it expires."""
         self.review_rate = f"{prefix}review-rate"
         """String: the same for the reviews of the current hour."""
-        self.ended = f"{prefix}ended"
-        """Sorted set: the latest MCP connections that were ended with DELETE, scored by when (s)."""
 
     def session(self, session_id: str) -> str:
         """Hash: `version`, `head`, `bytes`, the digests of its `name`, `owner` and `audience`, when it was `written`
@@ -80,18 +75,6 @@ class TenantKeys:
     def receipt(self, digest: str) -> str:
         """Hash: the `claimant` of an Idempotency-Key; then its `answer`, its `person`, and who is charged for it."""
         return f"{self.prefix}receipt:{digest}"
-
-    def connection(self, id: str) -> str:
-        """Hash, expiring: each watched URI's digest, to its cursor in the feed and the URI; on HTTP+SSE, `client`."""
-        return f"{self.prefix}connection:{id}"
-
-    def holder(self, id: str) -> str:
-        """String, expiring: which of a connection's streams gets its messages."""
-        return f"{self.prefix}holder:{id}"
-
-    def mail(self, id: str) -> str:
-        """List, expiring: the answers that wait for an HTTP+SSE connection's stream."""
-        return f"{self.prefix}mail:{id}"
 
     def staging(self, session_id: str, run: str) -> tuple[str, str, str, str]:
         """A session's hash and stream, then the twins in which a command builds it up unseen. Those expire."""

@@ -18,8 +18,6 @@ from thoughtline.thinking.head import Head
 from thoughtline.thinking.summary import Summary
 from thoughtline.thinking.thought import BranchName, Entry
 from thoughtline.tools import listing
-from thoughtline.tools.listing import SessionsQuery as SessionsQuery
-from thoughtline.tools.listing import list_sessions as list_sessions
 from thoughtline.tools.paging import Cursor, Limit, Page, position
 from thoughtline.tools.tool import Tool
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from thoughtline.caller import Caller
 from thoughtline.decoding import UNLISTED, OptionalText
+from thoughtline.reasoning.finding import Finding
 from thoughtline.service import Service
 from thoughtline.store.sessions.session import Session
 from thoughtline.store.sessions.sessions import Decision
@@ -18,6 +19,7 @@ from thoughtline.thinking.address import Address, SessionName
 from thoughtline.thinking.head import Head, Status
 from thoughtline.thinking.thought import BranchName, Entry, Thought, ThoughtResult
 from thoughtline.tools.reading import InSession, no_session, no_such_branch
+from thoughtline.tools.review import after_closing
 from thoughtline.tools.tool import Tool
 
 _LOST = "No session was found, so this thought starts a new one. Pass this sessionId with each later thought."
@@ -45,12 +47,14 @@ class Completion(InSession):
     final_conclusion: Annotated[OptionalText | None, Meta(description="Stored as the last step")] = None
 
 
-class Completed(msgspec.Struct, rename="camel"):
+class Completed(msgspec.Struct, rename="camel", omit_defaults=True):
     success: bool
     session_id: str
     status: Status
     total_steps: int
     conclusions: list[summary.Highlight]
+    findings: list[Finding] = []
+    warnings: list[str] = []
 
 
 class Reset(msgspec.Struct, rename="camel"):
@@ -75,7 +79,7 @@ def record(service: Service, caller: Caller, thought: Thought) -> Awaitable[Thou
             service, caller, session, thought, fingerprint, None if address and address.kind == "id" else address
         )
 
-    return service.sessions.change(caller, address, decide)
+    return _followed_up(service, caller, thought, service.sessions.change(caller, address, decide))
 
 
 def start(service: Service, caller: Caller, thought: Thought) -> Awaitable[ThoughtResult]:
@@ -94,7 +98,25 @@ def append(service: Service, caller: Caller, address: Address, thought: Thought)
             raise no_session(address)
         return _continue(service, caller, session, thought, fingerprint)
 
-    return service.sessions.change(caller, address, decide)
+    return _followed_up(service, caller, thought, service.sessions.change(caller, address, decide))
+
+
+def _followed_up(
+    service: Service, caller: Caller, thought: Thought, storing: Awaitable[ThoughtResult]
+) -> Awaitable[ThoughtResult]:
+    """Adds what can be done only once a thought is stored. Most appends need nothing, and are spared a coroutine."""
+    return _reviewed(service, caller, thought, storing) if service.reviewer.is_on else storing
+
+
+async def _reviewed(
+    service: Service, caller: Caller, thought: Thought, storing: Awaitable[ThoughtResult]
+) -> ThoughtResult:
+    result = await storing
+    is_closing = not (result.next_thought_needed or thought.needs_more_thoughts or result.duplicate)
+    if is_closing and result.thought_history_length > 1:
+        review = await after_closing(service, caller, result.session_id, wait=caller.is_model)
+        result.findings, result.warnings = [*result.findings, *review.findings], [*result.warnings, *review.warnings]
+    return result
 
 
 def _checked_fingerprint(caller: Caller, thought: Thought) -> bytes:
@@ -166,7 +188,10 @@ async def complete(service: Service, caller: Caller, arguments: Completion) -> C
     if arguments.final_conclusion:
         caller.identity.limits.check_text(arguments.final_conclusion, "finalConclusion")
 
+    is_concluded = False
+
     async def decide(session: Session | None) -> Decision[Completed]:
+        nonlocal is_concluded
         if session is None:
             raise no_session(address)
         head, entry = session.head.changed(completed=True), None
@@ -174,6 +199,7 @@ async def complete(service: Service, caller: Caller, arguments: Completion) -> C
             closing = Thought(arguments.final_conclusion, next_thought_needed=False, thought_type="conclusion")
             added = await _continue(service, caller, session, closing, closing.fingerprint())
             head, entry = added.head or head, added.entry
+        is_concluded = entry is not None
         stored = await service.history.at(session, [step for step in head.conclusions if step <= session.head.steps])
         entries = {each.step: each for each in (*stored, entry) if each}
         conclusions = summary.highlights(head.conclusions, entries, "conclusion")
@@ -181,7 +207,11 @@ async def complete(service: Service, caller: Caller, arguments: Completion) -> C
             head = replace(head, conclusion=conclusions[-1].text)
         return Decision(Completed(True, head.id, head.status, head.steps, conclusions), head, entry)
 
-    return await service.sessions.change(caller, address, decide)
+    result = await service.sessions.change(caller, address, decide)
+    if is_concluded and service.reviewer.is_on and result.total_steps > 1:
+        review = await after_closing(service, caller, result.session_id, wait=caller.is_model)
+        result.findings, result.warnings = review.findings, review.warnings
+    return result
 
 
 async def reset(service: Service, caller: Caller, arguments: Reset) -> WasReset:

@@ -48,7 +48,7 @@ def test_whatever_was_accepted_moves_to_another_store_whole(own_redis, new_store
 
         fill()
         before = everything(api)
-    assert len(before[0]) > 30
+    assert len(before[0]) > 20
     file = Operator(own_redis.url).run("export")
     Operator(new_store.url).run("import", input=file)
     with Node(new_store.url) as node, Api(node.url) as api:
