@@ -22,6 +22,7 @@ Action = Literal[
     "session.share",
     "session.unshare",
     "memory.share",
+    "memory.unshare",
     "memory.delete",
     "scope.delete",
     "key.create",
