@@ -25,10 +25,10 @@ from benchmarks.rig.service import TENANT, Service, on_load_core, service
 from benchmarks.rig.timing import milliseconds, percentile
 from benchmarks.rig.usage import peak_bytes
 from thoughtline import settings
-from thoughtline.caller import Identity
 from thoughtline.memory import model
-from thoughtline.memory.record import Memory, Trace
+from thoughtline.memory.record import Memory
 from thoughtline.service import Service as Product
+from thoughtline.store.memories.writer import UNLIMITED, Draft
 
 MODEL = settings.Settings().embedding_model
 CUES = ("why does {} fail {}", "what did we decide about {} {}", "when was {} slow {}", "{} {} in March")
@@ -42,27 +42,27 @@ def cue(rng: random.Random) -> str:
     return rng.choice(CUES).format(rng.choice(texts.THINGS), rng.choice(texts.CIRCUMSTANCES))
 
 
-def memories(count: int) -> list[tuple[Memory, Trace]]:
+def memories(count: int) -> list[Draft]:
     rng, embedder = random.Random(0), model.load(MODEL)
-    vectors = {text: embedder.passages(text) for text in (sentence(rng) for _ in range(600))}
+    vectors = {text: embedder.passage(text) for text in (sentence(rng) for _ in range(600))}
     sentences, made = list(vectors), []
     for number in range(count):
         parts, at = rng.sample(sentences, rng.randint(1, 5)), 1_700_000_000_000 + number * 1_200_000
         kind = "episodic" if number % 3 else "semantic"
         memory = Memory(f"{number:016x}", f"Note {number}: {' '.join(parts)}", kind, 0.5, at, at, at * 1000)
-        embedded = replace(Trace.of(memory), model=embedder.fingerprint, vectors=b"".join(map(vectors.get, parts)))
-        made.append((memory, embedded))
+        draft = Draft.unembedded("", memory)
+        embedded = replace(draft.trace, model=embedder.fingerprint, vectors=b"".join(map(vectors.get, parts)))
+        made.append(draft._replace(trace=embedded))
     return made
 
 
 async def fill(product: Service, scopes: dict[str, int]) -> None:
-    items = memories(max(scopes.values()))
-    async with Product(settings.load(product.node.env)) as writer:
-        identity = Identity(TENANT, writer.settings.limits)
+    drafts = memories(max(scopes.values()))
+    async with Product(settings.load(product.node.env)) as service:
         for name, count in scopes.items():
-            scope = writer.memories.scope(TENANT, name)
             for at in range(0, count, 250):
-                await writer.memories.put(identity, scope, items[at : min(at + 250, count)])
+                some = [draft._replace(scope=name) for draft in drafts[at : min(at + 250, count)]]
+                await service.memories.writer.commit(TENANT, UNLIMITED, [], some)
 
 
 def call(connection: Connection, tool: str, scope: str, **arguments: object) -> dict:
@@ -89,7 +89,7 @@ def latencies(product: Service, connection: Connection, count: int) -> Iterator[
             milliseconds(partial(call, connection, "remember", "large0", content=content, type=kind))
         )
         times["recall"].append(milliseconds(partial(recall, connection, "large0", cue(rng))))
-    for tool, target in (("recall", 25), ("remember", 20)):
+    for tool, target in (("recall", 10), ("remember", 20)):
         yield Figure(f"{tool}, median", percentile(times[tool], 50), "ms")
         yield Figure(f"{tool}, p95", percentile(times[tool], 95), "ms", at_most=target)
 

@@ -1,9 +1,9 @@
 """Measures recall through the real tools, on a node with default settings, with the model and without it.
 
-    python -m benchmarks.quality.recall [LOCOMO.jsonl]
+    python -m benchmarks.quality.recall [LOCOMO.jsonl] [--set "held out"]
 
 A line of the file holds a conversation's `name`, its `turns` as {id, content, timestamp} and its `questions` as
-{cue, evidence}. The coding notes beside this script are always scored.
+{cue, evidence}. The model-labelled notes, messages and updates beside this script are always scored.
 """
 
 import argparse
@@ -12,24 +12,43 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 
+from benchmarks.quality.recall_baseline import plain_sum
 from tests.harness.api import Api
 from tests.harness.memory import Scope
 from tests.harness.servers import Node, Redis
 from thoughtline.settings import Settings
 
-NOTES = json.loads(Path(__file__).with_name("recall_notes.json").read_bytes())["sets"]
+NOTES, MESSAGES = (
+    json.loads(Path(__file__).with_name(f"recall_{name}.json").read_bytes())["sets"] for name in ("notes", "messages")
+)
+START, DAY, GAP = 1_700_000_000_000, 86_400_000, 90_000
+
+Cue = tuple[str, list[int]]
+"""A cue, and the places of the texts that answer it."""
 
 
-def evidence_found(api: Api, conversation: dict) -> Iterator[float]:
-    """For each question, the share of its evidence turns that come back."""
-    scope = Scope(api, conversation["name"])
+def answers(scope: Scope, ids: list[str], cues: list[Cue]) -> list[tuple[list[str], list[str]]]:
+    """For each cue, what comes back and what should."""
+    return [(scope.ids(cue), [ids[place] for place in places]) for cue, places in cues]
+
+
+def recall_at_10(answered: list) -> float:
+    return mean(mean(each in found[:10] for each in wanted) for found, wanted in answered)
+
+
+def first_right(answered: list) -> float:
+    return mean(bool(found) and found[0] in wanted for found, wanted in answered)
+
+
+def conversation_answers(api: Api, conversation: dict) -> list:
+    scope = Scope(api)
     ids = {
         turn["id"]: scope.remember(turn["content"], context={"timestamp": turn["timestamp"]})
         for turn in conversation["turns"]
     }
-    for question in conversation["questions"]:
-        found = scope.ids(question["cue"])
-        yield mean(ids.get(turn) in found for turn in question["evidence"])
+    return [
+        (scope.ids(each["cue"]), [ids.get(turn) for turn in each["evidence"]]) for each in conversation["questions"]
+    ]
 
 
 def note_rates(api: Api, name: str) -> dict[str, float]:
@@ -37,18 +56,57 @@ def note_rates(api: Api, name: str) -> dict[str, float]:
     ids = [scope.remember(note["content"]) for note in labelled["notes"]]
     rates = {}
     for kind in ("paraphrase", "identifier"):
-        answers = [(id, scope.ids(note[kind])) for id, note in zip(ids, labelled["notes"], strict=True)]
-        rates[f"{kind} found"] = mean(id in found for id, found in answers)
-        rates[f"{kind} first"] = mean([id] == found[:1] for id, found in answers)
+        answered = answers(scope, ids, [(note[kind], [place]) for place, note in enumerate(labelled["notes"])])
+        rates |= {f"{kind} found": recall_at_10(answered), f"{kind} first": first_right(answered)}
     for kind in ("unrelated", "other_software"):
         rates[f"{kind} empty"] = mean(not scope.ids(cue) for cue in labelled[kind])
     return rates
+
+
+def pooled(name: str) -> tuple[list[tuple[str, int]], list[Cue], list[Cue]]:
+    """The messages of all users with their times, as if one person ran every project; the cues; and the updates."""
+    messages, cues, updates = [], [], []
+    for user in MESSAGES[name]["users"]:
+        first = len(messages)
+        messages += [(m["text"], START + m["day"] * DAY + (first + n) * GAP) for n, m in enumerate(user["messages"])]
+        cues += [(each["cue"], [first + place for place in each["evidence"]]) for each in user["cues"]]
+        updates += [(each["cue"], [first + each["old"], first + each["new"]]) for each in user["updates"]]
+    return messages, cues, updates
+
+
+def paired(name: str) -> tuple[list[tuple[str, int]], list[Cue], list[Cue]]:
+    """The same for short facts. The later half of each pair comes 90 days after the first."""
+    pairs, siblings = MESSAGES[name]["pairs"], MESSAGES[name]["siblings"]
+    both = [(each["old"], each["new"]) for each in pairs] + [(each["asked"], each["later"]) for each in siblings]
+    facts = [(text, START + (n + 90 * half) * DAY) for n, pair in enumerate(both) for half, text in enumerate(pair)]
+    cues = [(each["cue"], [2 * n]) for n, each in enumerate(siblings, len(pairs))]
+    return facts, cues, [(each["cue"], [2 * n, 2 * n + 1]) for n, each in enumerate(pairs)]
+
+
+def scored(api: Api, texts: list[tuple[str, int]], cues: list[Cue], updates: list[Cue]) -> Iterator[str]:
+    scope, told = Scope(api), {}
+    for place in sorted(range(len(texts)), key=lambda place: texts[place][1]):
+        told[place] = scope.call("remember", content=texts[place][0], context={"timestamp": texts[place][1]})
+    ids = [told[place]["memory_id"] for place in range(len(texts))]
+    similar = [[each["memory_id"] for each in told[place].get("similar", [])] for place in range(len(texts))]
+    ordinary, changed = answers(scope, ids, cues), answers(scope, ids, updates)
+    yield f"R@10 {recall_at_10(ordinary + changed):.3f} over {len(cues + updates)} cues"
+    yield f"first right {first_right(ordinary):.0%} of {len(cues)}"
+    above = sum(new in found and old not in found[: found.index(new)] for found, (old, new) in changed)
+    yield f"update above {above} of {len(updates)}"
+    yield f"similar shows the old {sum(ids[old] in similar[new] for _, (old, new) in updates)} of {len(updates)}"
+    # What follows up on an earlier text, or resembles one on purpose, is not unrelated.
+    related = {place for _, places in cues + updates for place in places[1:]}
+    related |= {place + 1 for _, (place, *_) in cues} if len(texts) == 2 * len(cues + updates) else set()
+    unrelated = [similar[place] for place in range(len(texts)) if place not in related]
+    yield f"similar empty {unrelated.count([])} of {len(unrelated)}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("locomo", type=Path, nargs="?")
     parser.add_argument("--models", nargs="+", default=[Settings().embedding_model, "off"])
+    parser.add_argument("--set", choices=list(NOTES), default="tuning")
     options = parser.parse_args()
     conversations = [json.loads(line) for line in options.locomo.read_bytes().splitlines()] if options.locomo else []
     for model in options.models:
@@ -56,13 +114,16 @@ def main() -> None:
         with Redis() as redis, Node(redis.url, THOUGHTLINE_EMBEDDING_MODEL=model) as node, Api(node.url) as api:
             if model != "off":
                 Scope(api).wait_for_model()
-            shares = {each["name"]: list(evidence_found(api, each)) for each in conversations}
-            if shares:
-                shares["all"] = [share for each in shares.values() for share in each]
-            for name, each in shares.items():
-                print(f"  {name}: R@10 {mean(each):.3f} over {len(each)} questions")
-            for name in NOTES:
-                print(f"  notes, {name}:", ", ".join(f"{k} {rate:.0%}" for k, rate in note_rates(api, name).items()))
+            if answered := [answer for each in conversations for answer in conversation_answers(api, each)]:
+                print(f"  conversations: R@10 {recall_at_10(answered):.3f}, first right {first_right(answered):.0%}")
+            print("  notes:", ", ".join(f"{name} {rate:.0%}" for name, rate in note_rates(api, options.set).items()))
+            print("  messages:", ", ".join(scored(api, *pooled(options.set))))
+            print("  facts:", ", ".join(scored(api, *paired(options.set))))
+        if model != "off":
+            messages, cues, updates = pooled(options.set)
+            ranked = plain_sum(model, [text for text, _ in messages], [cue for cue, _ in cues + updates])
+            answered = [(order, places) for order, (_, places) in zip(ranked, cues + updates, strict=True)]
+            print(f"  messages, by the plain sum: R@10 {recall_at_10(answered):.3f}")
 
 
 if __name__ == "__main__":

@@ -10,29 +10,32 @@ import json
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
 
+from thoughtline.memory.corpus import Corpus
+from thoughtline.memory.dialogue import Timeline
 from thoughtline.memory.embedder import Embedder
 from thoughtline.memory.index import Index
-from thoughtline.memory.record import Memory, Trace
-from thoughtline.memory.signals import Signals, Timeline, gather
+from thoughtline.memory.record import Memory
+from thoughtline.memory.signals import Signals, days_asked, gather
+from thoughtline.memory.trace import traced
 from thoughtline.settings import Settings
 
 NOTES = Path(__file__).with_name("recall_notes.json")
 RIDGE = 0.3
 
 
-def indexed(turns: list[dict], embedder: Embedder) -> Index:
-    index = Index(embedder.fingerprint, embedder.width)
+def indexed(turns: list[dict], embedder: Embedder) -> Corpus:
+    index = Index.for_model(embedder)
     for place, turn in enumerate(turns):
         at = turn.get("timestamp", 0)
-        trace = Trace.of(Memory(f"{place:016x}", turn["content"], "episodic", 0.5, at, at, place))
-        index.update([replace(trace, model=embedder.fingerprint, vectors=embedder.passages(turn["content"]))])
-    return index
+        memory = Memory(f"{place:016x}", turn["content"], "episodic", 0.5, at, at, place)
+        index.update([traced(memory.content, embedder).of_memory(memory)])
+    return Corpus([index])
 
 
-def example(index: Index, cue: str, relevant: list[bool], embed) -> tuple[np.ndarray, np.ndarray]:
-    signals, _ = gather(index, Timeline(index), cue, int(index.traits["timestamp"].max()), embed)
+def example(corpus: Corpus, cue: str, relevant: list[bool], embedder: Embedder | None) -> tuple[np.ndarray, np.ndarray]:
+    nearness, _ = days_asked(corpus, cue, int(corpus["timestamp"].max()))
+    signals, _ = gather(corpus, Timeline(corpus), cue, nearness, embedder)
     return np.array(signals, float).T, np.array(relevant) / sum(relevant)
 
 
@@ -60,7 +63,7 @@ def main() -> None:
     embedder = Embedder(Settings().embedding_model)
     indexes, noted = [indexed(each["turns"], embedder) for each in conversations], indexed(notes, embedder)
 
-    for label, embed in (("With the model", embedder.cue), ("On words alone", None)):
+    for label, embed in (("With the model", embedder), ("On words alone", None)):
         folds = [
             [
                 example(index, question["cue"], [turn["id"] in question["evidence"] for turn in each["turns"]], embed)

@@ -47,6 +47,7 @@ def test_a_model_that_cannot_load_loses_no_memory(own_redis, tmp_path):
 
 
 def test_a_download_that_hangs_holds_up_neither_the_tools_nor_the_exit(own_redis, tmp_path):
+    pytest.importorskip("onnxruntime")
     with socket.create_server(("127.0.0.1", 0)) as silent_hub:
         env = {"HF_ENDPOINT": f"http://127.0.0.1:{silent_hub.getsockname()[1]}", "HF_HUB_CACHE": str(tmp_path)}
         with served(own_redis, "example/model", COGNITIVE_TIMEOUT_MS="6000", NO_PROXY="127.0.0.1", **env) as scope:

@@ -22,7 +22,12 @@ def test_a_memory_comes_back_as_it_was_told(scope):
         "memory_id": id,
         "content": "  The <b>deploy</b> key\nrotates monthly ✅",
         "timestamp": 1_700_000_000_000,
+        "date": "2023-11-14T22:13:20Z",
+        "tags": ["relief"],
         "associations": [],
+        "shared": True,
+        "canChange": True,
+        "canShare": False,
     }
 
 
@@ -134,7 +139,7 @@ def test_the_three_tools_are_cheap_to_list(api):
     tools = ok(api.post("/mcp?tools=remember,recall,forget", json=request))["result"]["tools"]
 
     assert len(tools) == 3
-    assert len(json.dumps(tools, separators=(",", ":"))) <= 1850
+    assert len(json.dumps(tools, separators=(",", ":"))) <= 2000
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])

@@ -1,7 +1,6 @@
 """Sentence embeddings, on ONNX Runtime. Importing this needs the `embeddings` extra."""
 
 import hashlib
-import math
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +10,13 @@ from tokenizers import Tokenizer
 
 from thoughtline.memory import words
 
-MAX_PASSAGES = 8
 MAX_TOKENS = 128
 _MAX_CHARACTERS = 8 * MAX_TOKENS
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx", "model.safetensors")
+
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+"""The model that the name `multilingual` stands for."""
+_MULTILINGUAL_GAIN = 0.85
 
 # Each model gives all texts something in common: two unrelated ones score 0.05 with one model and 0.75 with another.
 # Taking away the mean of some unrelated texts brings that to about 0 for any model, so one threshold serves them all.
@@ -52,6 +54,7 @@ class Embedder:
     """A mean-pooled encoder, from a folder or the Hugging Face hub. Loading it may take a download."""
 
     def __init__(self, name: str) -> None:
+        name = MULTILINGUAL if name.lower() == "multilingual" else name
         weights, vocabulary = locate(name)
         self.fingerprint = _fingerprint(weights, vocabulary)
         self._tokenizer = Tokenizer.from_file(str(vocabulary))
@@ -59,34 +62,38 @@ class Embedder:
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._session = _session(weights)
         self._inputs = [each.name for each in self._session.get_inputs()]
-        self._any_cue = np.mean([self._embed(text) for text in _ANY_CUES], axis=0)
-        self._any_passage = np.mean([self._embed(text) for text in _ANY_PASSAGES], axis=0)
+        self._any_cue = np.mean([self.embed(text) for text in _ANY_CUES], axis=0)
+        self._any_passage = np.mean([self.embed(text) for text in _ANY_PASSAGES], axis=0)
         self.width = len(self._any_cue)
+        self.gain = _MULTILINGUAL_GAIN if name == MULTILINGUAL else 1.0
+        """What puts its cosines on the scale of the default model's, to which the thresholds were fitted."""
+        self.is_multilingual = self._knows_words("Резервные копии хранятся в облаке")
 
     def cue(self, text: str) -> NDArray[np.float32] | None:
-        """A unit vector, or `None` for text that the model cannot read.
+        """A vector to multiply those of passages by, or `None` for text that the model cannot read."""
+        if not (self.is_multilingual or self._knows_words(text)):
+            return None
+        return _unit(self.embed(text) - self._any_cue) * np.float32(self.gain)
 
-        A model spells out a script that it never learned, and then finds all texts in that script alike.
-        """
-        encoding = self._tokenizer.encode(text[:_MAX_CHARACTERS], add_special_tokens=False)
-        lengths = [end - start for start, end in encoding.offsets]
-        read = sum(n for n, token in zip(lengths, encoding.tokens, strict=True) if n > 1 and token != "[UNK]")
-        return _unit(self._embed(text) - self._any_cue) if 3 * read > sum(lengths) else None
+    def passage(self, text: str) -> bytes:
+        """An 8-bit vector."""
+        vector = self.embed(text) - self._any_passage
+        return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8).data)
 
-    def passages(self, text: str) -> bytes:
-        """An 8-bit vector for each sentence, since one vector for several blurs them. Many sentences go in groups."""
-        sentences = words.sentences(text)
-        size = math.ceil(len(sentences) / MAX_PASSAGES)
-        groups = (" ".join(sentences[at : at + size]) for at in range(0, len(sentences), size))
-        vectors = np.array([self._embed(group) - self._any_passage for group in groups])
-        return bytes(np.rint(vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True))).astype(np.int8).data)
-
-    def _embed(self, text: str) -> NDArray[np.float32]:
+    def embed(self, text: str) -> NDArray[np.float32]:
+        """The unit vector as the model gives it."""
         # One text a run: a quantized model scales a batch as a whole, so a vector would depend on its company.
         ids = np.array([self._tokenizer.encode(text[:_MAX_CHARACTERS]).ids], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
         return _unit(tokens.mean(axis=0))
+
+    def _knows_words(self, text: str) -> bool:
+        """A model spells out a script that it never learned, and then finds all texts in that script alike."""
+        encoding = self._tokenizer.encode(text[:_MAX_CHARACTERS], add_special_tokens=False)
+        lengths = [end - start for start, end in encoding.offsets]
+        pieces = zip(lengths, encoding.tokens, strict=True)
+        return 3 * sum(length for length, token in pieces if length > 1 and token != "[UNK]") > sum(lengths)
 
 
 def locate(name: str) -> tuple[Path, Path]:
@@ -112,7 +119,8 @@ def _snapshot(name: str) -> Path:
     if isinstance(cached, str) and _weights_in(Path(cached).parent):
         return Path(cached).parent
     offered = hub.list_repo_files(name)
-    wanted = [file for file in _WEIGHTS if file in offered][:1]
+    # The multilingual model's own ONNX file is not quantized, so it would be slower and larger than our conversion.
+    wanted = _WEIGHTS[-1:] if name == MULTILINGUAL else [file for file in _WEIGHTS if file in offered][:1]
     for file in ["config.json", *wanted]:
         hub.hf_hub_download(name, file)
     return Path(hub.hf_hub_download(name, "tokenizer.json")).parent
@@ -131,7 +139,7 @@ def _session(weights: Path) -> onnxruntime.InferenceSession:
 
 def _fingerprint(*files: Path) -> str:
     """Follows all that decides a stored vector, so that other weights under the same name are another model."""
-    digest = hashlib.sha256(repr((_ANY_PASSAGES, MAX_PASSAGES, MAX_TOKENS)).encode())
+    digest = hashlib.sha256(repr((_ANY_PASSAGES, words.MAX_PASSAGES, MAX_TOKENS)).encode())
     for path in files:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())

@@ -1,69 +1,46 @@
 """Splits text into the terms that recall matches on."""
 
+import math
 import re
-import threading
 import unicodedata
 import zlib
 
-import snowballstemmer
+from thoughtline.memory import languages
+
+MAX_PASSAGES = 8
 
 # Han, kana, Hangul, Thai, Lao, Myanmar and Khmer: scripts whose words are not set apart by spaces, or carry particles.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 # `\w` leaves out the vowel signs of Indic scripts, which would cut their words to pieces.
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
-_RUN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+)(?:['’](?:s|t|d|m|re|ve|ll)\b)?")
+# The signs of C++ and F# are part of their names.
+_RUN = re.compile(rf"([{_UNSPACED}]+)|([A-Za-z](?:\+\+|#)(?![A-Za-z])|{_LETTER}+)(?:['’](?:s|t|d|m|re|ve|ll)\b)?")
 _BOUNDARY = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\D)(?=\d)|(?<=\d)(?=\D)")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W_])_(?=[^\W_])")
 _OPENER = re.compile(r"([^\W\d_]+)(:\s|：)?")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
-_ACCENT = re.compile("[\u0300-\u036f]")
-
-_COMMON = frozenset(
-    """a about above after again all also am an and any are aren as at be because been before being below between both
-    but by can could couldn did didn do does doesn doing don down during each few for from further had hadn has hasn
-    have haven having he her here hers herself him himself his how i if in into is isn it its itself just me might more
-    most must my myself no nor not now of off on once only or other our ours ourselves out over own same shall she
-    should shouldn so some such than that the their theirs them themselves then there these they this those through to
-    too under until up us very was wasn we were weren what when where which while who whom whose why will with would
-    wouldn you your yours yourself""".split()  # noqa: SIM905
-)
-
-# A stemmer changes English endings only, so the common verbs and nouns that change inside are listed.
-_IRREGULAR = {
-    form: forms.split("/")[0]
-    for forms in """become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
-    child/children choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten fall/fell/fallen
-    feel/felt find/found fly/flew/flown forget/forgot/forgotten freeze/froze/frozen get/got/gotten give/gave/given
-    go/went/gone/goes grow/grew/grown hang/hung hear/heard hide/hid/hidden hold/held index/indices keep/kept
-    know/knew/known lead/led learn/learnt lose/lost make/made man/men mean/meant meet/met pay/paid person/people
-    ride/rode/ridden run/ran say/said see/saw/seen sell/sold send/sent sing/sang/sung sit/sat sleep/slept
-    speak/spoke/spoken spend/spent stand/stood steal/stole/stolen swim/swam take/took/taken teach/taught tell/told
-    think/thought throw/threw/thrown understand/understood wear/wore/worn win/won woman/women
-    write/wrote/written""".split()  # noqa: SIM905
-    for form in forms.split("/")[1:]
-}
+# The Russian "й" is a letter of its own, by which the stemmer knows many endings.
+_ACCENT = re.compile("(?!(?<=[иИ])\u0306)[\u0300-\u036f]")
 
 
-class _Stemmers(threading.local):
-    """A Snowball stemmer keeps state, so each thread has its own."""
-
-    def __init__(self) -> None:
-        self.english = snowballstemmer.stemmer("english")
+def terms(text: str, language: str = languages.ENGLISH) -> list[str]:
+    """The stems of the text's key words, in order."""
+    return [languages.stem(word, language) for word in key_words(text, language)]
 
 
-_stemmers = _Stemmers()
-
-
-def terms(text: str) -> list[str]:
-    """The text's telling terms; failing those, its common words, or its symbols."""
-    return telling_terms(text) or words(text) or text.split()
+def key_words(text: str, language: str) -> list[str]:
+    """The text's telling words; failing those, its common words, or its symbols."""
+    found = words(text)
+    return languages.telling(found, language) or found or text.split()
 
 
 def telling_terms(text: str) -> list[str]:
     """The stems of all but the commonest English words, in order."""
-    return list(
-        _stemmers.english.stemWords([_IRREGULAR.get(word, word) for word in words(text) if word not in _COMMON])
-    )
+    return [languages.stem(word, languages.ENGLISH) for word in languages.telling(words(text), languages.ENGLISH)]
+
+
+def language(text: str) -> str:
+    return languages.detect(words(text))
 
 
 def code(term: str) -> int:
@@ -79,6 +56,13 @@ def opener(text: str) -> tuple[str, bool]:
 
 def sentences(text: str) -> list[str]:
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+
+
+def passages(text: str) -> list[str]:
+    """What is embedded of a text: each sentence, since one vector for several blurs them. Many go in groups."""
+    found = sentences(text)
+    size = math.ceil(len(found) / MAX_PASSAGES)
+    return [" ".join(found[at : at + size]) for at in range(0, len(found), size)]
 
 
 def spelled_out(text: str) -> str:

@@ -9,19 +9,18 @@ from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar
 import msgspec
 from msgspec import Meta
 
-from thoughtline.caller import Caller
-from thoughtline.decoding import is_absent, read_object, reader
+from thoughtline.caller import DEFAULT_SCOPE, Caller
+from thoughtline.decoding import UNLISTED, is_absent, read_object, reader
 from thoughtline.errors import Code, Failure
 from thoughtline.service import Service
 from thoughtline.thinking.address import SessionName, is_minted
-from thoughtline.tools.tool import UNLISTED, Tool
-
-DEFAULT_SCOPE = "default"
+from thoughtline.tools.tool import Tool
 
 _CODES = {
     Code.INVALID_INPUT: "INVALID_INPUT",
     Code.TOO_LARGE: "INVALID_INPUT",
     Code.NOT_FOUND: "INVALID_INPUT",
+    Code.CONFLICT: "INVALID_INPUT",
     Code.TIMEOUT: "TIMEOUT",
     Code.QUOTA_EXCEEDED: "MEMORY_ERROR",
     Code.UNAVAILABLE: "MEMORY_ERROR",
@@ -45,12 +44,17 @@ def _read_context(value: Any) -> dict[str, Any]:
     return fields | {name: value for name, value in known.items() if value is not None}
 
 
+Context = Annotated[dict[str, Any], Meta(description="Any fields", extra={"read": _read_context, "known": Known})]
+
+
 class WithContext(msgspec.Struct, kw_only=True):
     """The arguments of every cognitive tool. The fields of `Known` are in `context` under their proper names."""
 
-    context: Annotated[
-        dict[str, Any], Meta(description="Any fields", extra={"read": _read_context, "known": Known})
-    ] = {}
+    context: Context = {}
+
+    @property
+    def named_scope(self) -> str | None:
+        return self.context.get("session_id")
 
 
 class Turn(NamedTuple):
@@ -60,6 +64,12 @@ class Turn(NamedTuple):
     scope: str
     deadline: float
     """By `time.monotonic`. Work in a thread must watch it, since a thread cannot be cancelled."""
+
+    @property
+    def read_scopes(self) -> tuple[str, ...]:
+        """A scope that was inferred also reads `default`, which holds what is true in all projects."""
+        is_inferred = self.scope == self.caller.inferred_scope != DEFAULT_SCOPE and not self.caller.scope
+        return (self.scope, DEFAULT_SCOPE) if is_inferred else (self.scope,)
 
 
 A = TypeVar("A", bound=WithContext)
@@ -93,7 +103,7 @@ class CognitiveTool(Tool[A, Envelope[C]]):
         return {
             "content": None,
             "error": {"code": code, "message": failure.message, "details": details, **failure.wait},
-            "metadata": failure.extra.get("metadata") or _metadata(self.name, scope_of(caller, {}), 0),
+            "metadata": failure.extra.get("metadata") or _metadata(self.name, scope_of(caller, None), 0),
         }
 
 
@@ -112,13 +122,13 @@ def cognitive(
         limit_ms = service.settings.cognitive_timeout_ms
         # The answer to keep for an Idempotency-Key is the envelope, not that of a write inside the handler.
         inner = msgspec.structs.replace(caller, receipt=None)
-        turn = Turn(inner, scope_of(caller, given.context), started + limit_ms / 1000)
+        turn = Turn(inner, scope_of(caller, given.named_scope), started + limit_ms / 1000)
         try:
             async with asyncio.timeout(limit_ms / 1000), service.turns.of((caller.identity.tenant, turn.scope)):
                 result = await handler(service, turn, given)
         except (Failure, TimeoutError) as error:
             late = Failure(Code.TIMEOUT, f"{name} took over {limit_ms} ms (COGNITIVE_TIMEOUT_MS). Send less.")
-            failure = error if isinstance(error, Failure) else late
+            failure = _own_copy(error) if isinstance(error, Failure) else late
             failure.extra["metadata"] = _metadata(name, turn.scope, time.monotonic() - started)
             raise failure from None
         if caller.receipt:
@@ -129,12 +139,19 @@ def cognitive(
     return CognitiveTool(name=name, arguments=arguments, result=result, handler=enveloped, **traits)
 
 
-def scope_of(caller: Caller, context: dict[str, Any]) -> str:
+def scope_of(caller: Caller, named: str | None) -> str:
     """A minted id is never a scope, so that memories outlive a chat."""
-    for name in (caller.scope, context.get("session_id"), caller.session):
+    for name in (caller.scope, named, caller.session):
         if isinstance(name, str) and not is_absent(name) and not is_minted(name):
             return name
-    return DEFAULT_SCOPE
+    return caller.home_scope
+
+
+def _own_copy(failure: Failure) -> Failure:
+    """One failure of a shared read reaches every caller that waited for it, so none may write its scope into it."""
+    copy = Failure(failure.code, failure.message, retry_after=failure.retry_after, extra=failure.extra)
+    copy.problems = failure.problems
+    return copy
 
 
 def _metadata(tool: str, scope: str, seconds: float) -> Metadata:

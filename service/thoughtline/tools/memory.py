@@ -1,129 +1,253 @@
-"""The tools that keep and find memories."""
+"""The tools that keep and find memories, and the operations that the REST routes share with them."""
 
-import secrets
 import time
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 
-from thoughtline.decoding import Text
-from thoughtline.errors import Code, Failure
-from thoughtline.memory.record import Kind, Memory, Query, Share
+from thoughtline.caller import Caller
+from thoughtline.decoding import UNLISTED, VERBATIM, Text
+from thoughtline.errors import Failure, Problem
+from thoughtline.memory.query import Query
+from thoughtline.memory.record import Kind, Memory, Share, Version
+from thoughtline.recall import Match
+from thoughtline.recall.keeper import Kept, Told, can_change
 from thoughtline.service import Service
-from thoughtline.tools.cognitive import Turn, WithContext, cognitive
+from thoughtline.thinking.address import SessionName
+from thoughtline.tools.cognitive import Context, Turn, WithContext, cognitive, scope_of
 from thoughtline.tools.paging import Page
 
-MemoryId = Annotated[str, Meta(max_length=100)]
+MAX_RESULTS = 50
+MAX_TAGS = 64
+_VERSIONS_FOR_A_MODEL = 3
+_EXCERPT_CHARACTERS = 300
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+AnyId = Annotated[str, Meta(max_length=100)]
+"""An id as a caller sends it. One of the wrong shape is simply not found."""
+Tag = Annotated[str, Meta(extra={"split": lambda text: text.split(",")})]
+Tags = Annotated[tuple[Tag, ...], Meta(max_length=MAX_TAGS), VERBATIM]
 
 
-class ToRemember(WithContext):
+class InScope(WithContext, kw_only=True):
+    scope: Annotated[SessionName | None, Meta(description="Omit for this project")] = None
+    context: Annotated[Context, UNLISTED] = msgspec.field(default_factory=dict)
+
+    @property
+    def named_scope(self) -> str | None:
+        return self.scope or super().named_scope
+
+
+class ToRemember(InScope):
     content: Text
-    type: Annotated[Kind, Meta(description="episodic (default): an event; semantic: a lasting fact")] = "episodic"
-    importance: Share = 0.5
-    emotional_tags: tuple[str, ...] = ()
+    type: Annotated[Kind | None, Meta(description="episodic (default): an event; semantic: a lasting fact")] = None
+    importance: Share | None = None
+    tags: Tags | None = None
+    replaces: Annotated[AnyId | None, Meta(description="Id of the memory that this outdates")] = None
+    shared: Annotated[bool | None, Meta(description="Show to teammates")] = None
+    emotional_tags: Annotated[tuple[str, ...], UNLISTED] = ()
 
 
-class ToRecall(WithContext):
-    cue: Text
+class ToRecall(InScope):
+    cue: Annotated[str, VERBATIM] = ""
     type: Literal["episodic", "semantic", "both"] = "both"
-    max_results: Annotated[int, Meta(ge=1, le=50)] = 10
-    threshold: Annotated[Share, Meta(description="Least activation; default 0.3")] = 0.3
+    tags: Annotated[Tags, Meta(description="Needs all; cue is then optional")] = ()
+    max_results: Annotated[int, Meta(ge=1, le=MAX_RESULTS)] = 10
+    threshold: Annotated[Share, Meta(description="Default 0.3")] = 0.3
 
 
-class ToForget(WithContext):
-    memory_id: MemoryId
+class ToForget(InScope):
+    memory_id: AnyId
+
+
+class Glimpse(msgspec.Struct, omit_defaults=True):
+    """A memory that is mentioned beside another."""
+
+    memory_id: str
+    content: str
+    date: datetime
+    author: str | None = None
+
+    @classmethod
+    def of(cls, memory: Memory | Version, caller: Caller) -> Self:
+        content = memory.content
+        if caller.is_model and len(content) > _EXCERPT_CHARACTERS:
+            content = f"{content[: _EXCERPT_CHARACTERS - 1]}…"
+        author = memory.author if isinstance(memory, Version) else None
+        return cls(memory.memory_id, content, _date(memory.timestamp), author)
 
 
 class Remembered(msgspec.Struct, omit_defaults=True):
     success: bool
     memory_id: str
     strengthened: bool = False
+    similar: list[Glimpse] = []
+    """Memories that the new one may outdate."""
+    warnings: list[str] = []
 
 
-class Shown(msgspec.Struct):
-    """A memory as its owner sees it."""
+class Shown(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """A memory as a caller sees it. A model is spared the fields that only a page needs."""
 
     memory_id: str
     content: str
     type: Kind
     importance: float
     timestamp: int
+    date: datetime
+    tags: list[str]
     emotional_tags: list[str]
+    """The other name of `tags`."""
     context: dict[str, Any]
+    author: str | None = None
+    replaced: list[Glimpse] = []
+    """What it has replaced, newest first."""
+    shared: bool | UnsetType = UNSET
+    can_change: bool | UnsetType = msgspec.field(default=UNSET, name="canChange")
+    can_share: bool | UnsetType = msgspec.field(default=UNSET, name="canShare")
 
     @classmethod
-    def of(cls, memory: Memory, **more: Any) -> Self:
-        return cls(**{name: getattr(memory, name) for name in Shown.__struct_fields__}, **more)
+    def of(cls, memory: Memory, caller: Caller, **more: Any) -> Self:
+        identity = caller.identity
+        history = memory.replaced if identity.sees_all else memory.history_for(identity.person)
+        shown = cls(
+            memory_id=memory.memory_id,
+            content=memory.content,
+            type=memory.type,
+            importance=memory.importance,
+            timestamp=memory.timestamp,
+            date=_date(memory.timestamp),
+            tags=memory.tags,
+            emotional_tags=memory.tags,
+            context=memory.context,
+            author=memory.author,
+            replaced=[
+                Glimpse.of(each, caller) for each in history[: _VERSIONS_FOR_A_MODEL if caller.is_model else None]
+            ],
+            **more,
+        )
+        if memory.owner or not caller.is_model:
+            shown.shared = not memory.private or identity.shares
+        if not caller.is_model:
+            shown.can_change = can_change(identity, memory)
+            shown.can_share = shown.can_change and bool(memory.owner) and not identity.shares
+        return shown
 
 
-class Found(Shown):
+class Found(Shown, kw_only=True):
     activation: float
-    associations: list[str]
+    associations: Sequence[str]
+    scope: str | None = None
+    """If it is not the scope of the call."""
+
+    @classmethod
+    def of_match(cls, match: Match, caller: Caller, scope: str) -> Self:
+        hit, other = match.hit, None if match.scope == scope else match.scope
+        return cls.of(match.memory, caller, activation=hit.activation, associations=hit.associations, scope=other)
 
 
-class Recalled(msgspec.Struct):
+class Recalled(msgspec.Struct, omit_defaults=True):
     memories: list[Found]
     total_found: int
     """How many reach the threshold, shown or not."""
     ranked_by: Literal["meaning", "words"]
+    warnings: list[str] = []
 
 
-class Forgotten(msgspec.Struct):
+class Forgotten(msgspec.Struct, omit_defaults=True):
     success: bool
+    warnings: list[str] = []
 
 
-async def remember(service: Service, turn: Turn, told: ToRemember) -> Remembered:
-    identity, arrival = turn.caller.identity, time.time_ns() // 1000
-    when = _now(told)
-    tags = list(dict.fromkeys(filter(None, told.emotional_tags)))
-    memory = Memory(
-        secrets.token_hex(8), told.content, told.type, told.importance, when, when, arrival, tags, told.context
-    )
-    kept = await service.recall.remember(identity, service.memories.scope(identity.tenant, turn.scope), memory)
-    return Remembered(True, kept.memory_id, kept.memory_id != memory.memory_id)
+async def remember(service: Service, turn: Turn, asked: ToRemember) -> Remembered:
+    caller, tags = turn.caller, [*(asked.tags or ()), *asked.emotional_tags]
+    told = Told(asked.type, asked.importance, tags or None, asked.shared, asked.context)
+    try:
+        kept, similar = await service.recall.remember(caller, turn.read_scopes, asked.content, told, asked.replaces)
+    except Failure as failure:
+        if failure.problems[0].path == ("memory_id",):
+            failure.problems = [Problem(("replaces",), failure.message)]
+        raise
+    await _audit_sharing(service, caller, kept)
+    warnings = _warnings(turn, asked)
+    if asked.shared is False and caller.identity.name and not kept.memory.private:
+        warnings.append("This memory is shared, since it has no owner. Only a person's own memories can be private.")
+    glimpses = [Glimpse.of(memory, caller) for memory in similar]
+    return Remembered(True, kept.memory.memory_id, kept.was_known, glimpses, warnings)
+
+
+async def find(service: Service, turn: Turn, asked: ToRecall, skip: int = 0) -> Recalled:
+    caller, tags = turn.caller, list(filter(None, asked.tags))
+    if not (asked.cue or tags):
+        raise Failure.of([Problem(("cue",), "cue is required, unless there are tags: send a JSON string", "string")])
+    caller.identity.limits.check_text(asked.cue, "cue")
+    stated = asked.context.get("timestamp")
+    now = stated if isinstance(stated, int) else time.time_ns() // 1_000_000
+    query = Query(asked.cue, now, asked.type, tags, asked.threshold, asked.max_results, skip)
+    matches, total, by_meaning = await service.recall.recall(caller.identity, turn.read_scopes, query)
+    page = Page[Found](caller, asked.max_results)
+    page.fill(Found.of_match(match, caller, turn.scope) for match in matches)
+    return Recalled(page.items, total, "meaning" if by_meaning else "words", warnings=_warnings(turn, asked))
 
 
 async def recall(service: Service, turn: Turn, asked: ToRecall) -> Recalled:
-    identity = turn.caller.identity
-    identity.limits.check_text(asked.cue, "cue")
-    query = Query(asked.cue, asked.type, asked.max_results, asked.threshold, _now(asked))
-    found, total, by_meaning = await service.recall.recall(
-        identity, service.memories.scope(identity.tenant, turn.scope), query
-    )
-    page = Page[Found](turn.caller, asked.max_results)
-    page.fill(Found.of(memory, activation=hit.activation, associations=hit.associations) for memory, hit in found)
-    return Recalled(page.items, total, "meaning" if by_meaning else "words")
+    return await find(service, turn, asked)
+
+
+async def edit(service: Service, caller: Caller, scope: str, id: str, content: str | None, told: Told) -> Shown:
+    kept = await service.recall.edit(caller, scope, id, content, told)
+    await _audit_sharing(service, caller, kept)
+    return Shown.of(kept.memory, caller)
 
 
 async def forget(service: Service, turn: Turn, asked: ToForget) -> Forgotten:
-    scope = service.memories.scope(turn.caller.identity.tenant, turn.scope)
-    if not await service.memories.forget(scope, asked.memory_id):
-        raise no_such_memory()
-    return Forgotten(True)
+    identity = turn.caller.identity
+    await service.recall.keeper.forget(identity, turn.read_scopes, asked.memory_id)
+    await service.audit.record(identity, "memory.delete", asked.memory_id)
+    return Forgotten(True, _warnings(turn, asked))
 
 
-def no_such_memory() -> Failure:
-    message = "This scope has no memory with that memory_id. It may be forgotten already, or be in another scope."
-    return Failure(Code.NOT_FOUND, message, field="memory_id")
+async def erase_scope(service: Service, caller: Caller, scope: str) -> int:
+    """Erases those of a scope's memories that the caller may change, and returns how many."""
+    if erased := await service.recall.keeper.erase_scope(caller.identity, scope):
+        await service.audit.record(caller.identity, "scope.delete", service.memories.shelves.scope_digest(scope))
+    return erased
 
 
-def _now(given: WithContext) -> int:
-    stated = given.context.get("timestamp")
-    return stated if isinstance(stated, int) else time.time_ns() // 1_000_000
+async def _audit_sharing(service: Service, caller: Caller, kept: Kept) -> None:
+    if kept.changed_sharing:
+        action: Literal["memory.share", "memory.unshare"] = "memory.unshare" if kept.memory.private else "memory.share"
+        await service.audit.record(caller.identity, action, kept.memory.memory_id)
+
+
+def _warnings(turn: Turn, asked: InScope) -> list[str]:
+    unpinned = msgspec.structs.replace(turn.caller, scope=None, session=turn.scope)
+    if scope_of(unpinned, asked.named_scope) == turn.scope:
+        return []
+    return ["The scope that you named was ignored, since ?scope= or --scope has pinned another."]
+
+
+def _date(milliseconds: int) -> datetime:
+    return _EPOCH + timedelta(seconds=milliseconds // 1000)
 
 
 TOOLS = (
     cognitive(
         name="remember",
-        description="Keep a fact, decision or event for later chats. Write it to stand alone.",
+        description=(
+            "Keep a fact, decision or event for later chats. Write it to stand alone. "
+            "If it outdates one listed in `similar`, send it again with `replaces`."
+        ),
         arguments=ToRemember,
         content=Remembered,
         handler=remember,
     ),
     cognitive(
         name="recall",
-        description="Find memories by meaning, words, identifiers or dates, best first.",
+        description="Find memories and past sessions by meaning, words, dates or tags, best first.",
         arguments=ToRecall,
         content=Recalled,
         handler=recall,
@@ -131,7 +255,7 @@ TOOLS = (
     ),
     cognitive(
         name="forget",
-        description="Delete a memory for good.",
+        description="Delete a memory and its history for good.",
         arguments=ToForget,
         content=Forgotten,
         handler=forget,

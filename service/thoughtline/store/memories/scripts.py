@@ -1,33 +1,31 @@
-"""The scripts that read and change a scope's memories."""
+"""The scripts that read and change shelves. A `place` is a position in the script's list of shelves, from 1."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from thoughtline.store.memories.keys import ScopeKeys
+from thoughtline.store.memories.keys import Shelf
 from thoughtline.store.redis.client import RedisClient
 from thoughtline.store.redis.scripts import Key, script
 
 
-class Offer(Struct):
-    """A memory to store."""
-
+class Removal(Struct):
+    place: int
     id: str
-    kind: str
-    fact: str
+    seen: str
+    """The SHA-1 of the sealed record that the worker saw."""
+
+
+class Addition(Struct):
+    place: int
+    id: str
+    about: str
+    """The value of its `memory:ID` field."""
     arrival: int
-    expected: bytes
-    """The sealed record that the worker saw for this fact; empty if it saw none."""
+    scope_name: bytes
     record: bytes
     trace: bytes
-
-
-class Outcome(NamedTuple):
-    result: Literal["stored", "known", "full", "index", "quota"]
-    holder: str = ""
-    """For a known fact, the id of the memory that holds it."""
-    record: bytes = b""
 
 
 class Rewrite(Struct):
@@ -36,29 +34,43 @@ class Rewrite(Struct):
     new: bytes
 
 
-@script("scope.lua", "remember.lua", durable=True)
-async def remember(
+class Lookup(Struct):
+    scope: Key
+    memories: Key
+    field: str
+
+
+class Found(NamedTuple):
+    place: int
+    id: str
+    about: str
+    record: bytes
+
+
+@script("shelf.lua", "commit.lua", durable=True)
+async def commit(
     redis: RedisClient,
     *,
-    keys: ScopeKeys,
-    digest: str,
-    name: bytes,
     quota: int,
     index_limit: int,
     episodic_limit: int,
     semantic_limit: int,
-    offers: Sequence[Offer],
-) -> list[Outcome]: ...
+    shelves: Sequence[Shelf],
+    removals: Sequence[Removal],
+    additions: Sequence[Addition],
+) -> Literal["done", "conflict", "episodic", "semantic", "index", "quota"]: ...
 
 
-@script("scope.lua", "forget.lua", durable=True)
-async def forget(redis: RedisClient, *, keys: ScopeKeys, digest: str, id: str) -> int: ...
+@script("shelf.lua", "erase.lua", durable=True)
+async def erase(redis: RedisClient, *, shelf: Shelf) -> None: ...
 
 
-@script("scope.lua", "rewrite.lua", durable=True)
-async def rewrite(
-    redis: RedisClient, *, keys: ScopeKeys, digest: str, hash: Key, quota: int, rewrites: Sequence[Rewrite]
-) -> int: ...
+@script("shelf.lua", "rewrite.lua", durable=True)
+async def rewrite(redis: RedisClient, *, shelf: Shelf, hash: Key, quota: int, rewrites: Sequence[Rewrite]) -> int: ...
+
+
+@script("find.lua")
+async def find(redis: RedisClient, *, id: str, lookups: Sequence[Lookup]) -> Found | None: ...
 
 
 @script("fields.lua")

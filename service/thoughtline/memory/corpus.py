@@ -1,0 +1,116 @@
+"""Several indexes read as one, since a caller's own memories, the team's and those of `default` compete for one list.
+
+It also holds the two measures that every search starts from: how well words match, and how well meaning does.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thoughtline.memory import languages, words
+from thoughtline.memory.index import Flags, Floats, Index
+from thoughtline.memory.trace import tag_code
+
+if TYPE_CHECKING:
+    from thoughtline.memory.embedder import Embedder
+
+MAX_CUE_TERMS = 64
+
+_K1, _B = 1.2, 0.6  # BM25
+_UNSEEN = 100
+"""Rarity is judged as if there were this many more rows, so that a small scope scores as a large one does."""
+_FULL_CUE = 2.0
+"""A cue with this much rarity in its terms says enough. A memory need not match all of a longer one."""
+
+
+class Corpus:
+    """Good for as long as its indexes do not change. Check that it has rows before you ask it anything else."""
+
+    def __init__(self, indexes: Sequence[Index]) -> None:
+        self._indexes = indexes
+        self._starts = [0, *accumulate(map(len, indexes))]
+        self._traits: dict[str, NDArray[Any]] = {}
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, trait: str) -> NDArray[Any]:
+        if trait not in self._traits:
+            self._traits[trait] = np.concatenate([index[trait] for index in self._indexes])
+        return self._traits[trait]
+
+    def locate(self, row: int) -> tuple[int, str]:
+        """The place of a row's index among the others, and the row's id."""
+        place = bisect_right(self._starts, row) - 1
+        return place, self._indexes[place].ids[row - self._starts[place]]
+
+    def terms(self, row: int, most: int) -> list[int]:
+        index, row = self._within(row)
+        return index.terms(row, most)
+
+    def gist(self, row: int) -> Floats:
+        index, row = self._within(row)
+        return index.gist(row)
+
+    def language(self, row: int) -> str:
+        index, row = self._within(row)
+        return index.languages[int(index["language"][row])]
+
+    def is_understood(self, row: int, embedder: "Embedder") -> bool:
+        """Whether a row's vectors mean something. An English model finds all texts in another language alike."""
+        return bool(self["passages"][row]) and (embedder.is_multilingual or self.language(row) == languages.ENGLISH)
+
+    def tagged(self, tags: Sequence[str]) -> Flags:
+        """The rows that have all of `tags`."""
+        return np.asarray(self.counts([tag_code(tag) for tag in tags]).all(axis=0))
+
+    def counts(self, codes: Sequence[int]) -> Floats:
+        return np.hstack([index.counts(codes) for index in self._indexes])
+
+    def similarity(self, vector: Floats) -> tuple[Floats, Floats]:
+        closest, whole = zip(*(index.similarity(vector) for index in self._indexes), strict=True)
+        return np.concatenate(closest), np.concatenate(whole)
+
+    def rarity(self, codes: Sequence[int]) -> Floats:
+        """For each term, 1 if one row at most has it, and less the more have it."""
+        return self._rarity(np.sum([index.holders(codes) for index in self._indexes], axis=0))
+
+    def matches(self, cue: str) -> Floats:
+        """The BM25 score of each word of the cue in each row, scaled so that matching all of them gives about 1."""
+        language = words.language(cue)
+        distinct = {languages.stem(word, language): word for word in words.key_words(cue, language)}
+        counts = np.hstack([_word_counts(index, list(distinct.values())[:MAX_CUE_TERMS]) for index in self._indexes])
+        rarity, held = self._rarity(np.count_nonzero(counts, axis=1)), counts.any(axis=1)
+        weights = rarity / np.sqrt(rarity.sum() * min(rarity.sum(), _FULL_CUE))
+        counts, weights = counts[held], weights[held]
+        # Without a bound, a word in one long document among short notes could never reach the threshold.
+        damping = _K1 * (1 - _B + _B * np.minimum(self["length"] / self["length"].mean(), 2))
+        return np.asarray(weights[:, None] * counts * (_K1 + 1) / (counts + damping), np.float32)
+
+    def best(self, score: Floats, most: int) -> list[int]:
+        """The rows with the highest scores above 0, best first, and newest first among equals."""
+        least = np.partition(score, -most)[-most] if most < len(score) else 0
+        rows = np.flatnonzero((score >= least) & (score > 0))
+        order = np.lexsort((-self["arrival"][rows], -self["timestamp"][rows], -score[rows]))
+        return list(rows[order[:most]].tolist())
+
+    def _rarity(self, holders: NDArray[Any]) -> Floats:
+        total = len(self) + _UNSEEN
+        return np.asarray(np.log(total / np.clip(holders, 1, max(len(self), 1))) / np.log(total), np.float32)
+
+    def _within(self, row: int) -> tuple[Index, int]:
+        place = bisect_right(self._starts, row) - 1
+        return self._indexes[place], row - self._starts[place]
+
+
+def _word_counts(index: Index, cue: Sequence[str]) -> Floats:
+    """A cue is too short to tell its language by, so each row is compared with its stems in the row's language."""
+    counts = np.zeros((len(cue), len(index)), np.float32)
+    for place, language in enumerate(index.languages):
+        found = index.counts([words.code(languages.stem(word, language)) for word in cue])
+        np.copyto(counts, found, where=index["language"] == place)
+    return counts

@@ -1,0 +1,2 @@
+-- Removes a shelf with all its memories.
+erase(shelf)
