@@ -146,7 +146,7 @@ def test_a_failed_export_keeps_the_earlier_file(operator, tmp_path):
     (file := tmp_path / "all.jsonl").write_text("earlier")
     operator.refusal("export", "--tenant", " ", "--output", file)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
-    assert "Cannot write" in operator.refusal("export", "--output", tmp_path / "missing" / "all.jsonl")
+    assert "Cannot write" in operator.refusal("export", "--all-tenants", "-o", tmp_path / "missing" / "all.jsonl")
 
 
 def test_prune_deletes_only_the_idle_sessions_of_its_tenant(store, operator, connect, tenant):
