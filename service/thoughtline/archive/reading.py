@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from thoughtline.archive.records import VERSION, Dropped, End, MemoryRecord, Record, SessionRecord, Start, ThoughtRecord
+from thoughtline.archive.records import VERSION, Dropped, End, Record, SessionRecord, Start, ThoughtRecord
 from thoughtline.decoding import MAX_COUNT
 from thoughtline.errors import Code, Failure
+from thoughtline.memory.backup import MemoryRecord
 from thoughtline.reasoning import live
 from thoughtline.reasoning.checks.circling import WINDOW
 from thoughtline.thinking.address import is_minted

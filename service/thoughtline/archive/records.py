@@ -5,14 +5,14 @@ must not ignore, such as the owner of a private session.
 """
 
 from datetime import datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import msgspec
 from msgspec import Meta
 
 from thoughtline.caller import DEFAULT_SCOPE
 from thoughtline.decoding import MAX_COUNT
-from thoughtline.memory.record import Kind, Memory
+from thoughtline.memory.backup import MemoryRecord
 from thoughtline.thinking.head import Filing, Head, Status
 from thoughtline.thinking.labels import MAX_LABELS
 from thoughtline.thinking.thought import BranchName, Entry
@@ -21,7 +21,6 @@ VERSION = 2
 
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Moment = Annotated[datetime, Meta(tz=True)]
-Milliseconds = Annotated[int, Meta(ge=0, lt=253_402_300_800_000)]  # Up to the year 9999.
 
 
 class _Line(msgspec.Struct, tag_field="record", rename="camel", omit_defaults=True):
@@ -104,26 +103,6 @@ class Dropped(_Line, tag="dropped"):
     """Stands for the rest of a session that was deleted, or found damaged, while it was being written out."""
 
     id: str
-
-
-class MemoryRecord(_Line, tag="memory"):
-    scope: Annotated[str, Meta(min_length=1)]
-    id: Annotated[str, Meta(pattern=r"\A[\w-]{1,100}\Z")]
-    content: Annotated[str, Meta(min_length=1)]
-    type: Kind
-    importance: Annotated[float, Meta(ge=0, le=1)]
-    timestamp: Milliseconds
-    latest_timestamp: Milliseconds
-    stored_at_micros: Count
-    emotional_tags: list[str] = []
-    context: dict[str, Any] = {}
-
-    @classmethod
-    def of(cls, scope: str, memory: Memory) -> Self:
-        return cls(scope, *msgspec.structs.astuple(memory))
-
-    def memory(self) -> Memory:
-        return Memory(*msgspec.structs.astuple(self)[1:])
 
 
 Record = Start | SessionRecord | ThoughtRecord | Dropped | MemoryRecord | End

@@ -15,12 +15,13 @@ import msgspec
 
 from thoughtline.access.grant import checked_name
 from thoughtline.archive import reading
-from thoughtline.archive.records import VERSION, End, MemoryRecord, Record, Start
+from thoughtline.archive.records import VERSION, End, Record, Start
 from thoughtline.caller import DEFAULT_TENANT
 from thoughtline.cli.progress import progress
 from thoughtline.cli.running import run, tenant_option
 from thoughtline.cli.terms import counted
 from thoughtline.exports.wording import inert
+from thoughtline.memory.backup import MemoryRecord
 from thoughtline.service import Service
 from thoughtline.store.access.tenants import Tenants
 from thoughtline.store.admin.exporter import SESSIONS_A_READ, Exporter
@@ -51,7 +52,9 @@ def export(tenant: str | None, all_tenants: bool, output: Path | None) -> None:
         return damaged
 
     if damaged := run(write):
-        raise click.ClickException(f"These records are damaged, and were left out: {' '.join(sorted(damaged))}")
+        raise click.ClickException(
+            f"These sessions and memories are damaged, and were left out: {' '.join(sorted(damaged))}"
+        )
 
 
 @click.command("import")
@@ -108,7 +111,7 @@ async def _export(service: Service, start: Start, file: IO[bytes]) -> set[str]:
                 write(records)
             advance(len(some))
     with progress("Exporting memories") as advance:
-        async for scope, memory in service.memories.stream(tenant):
+        async for scope, memory in service.memories.stream(tenant, exporter.damaged):
             write([MemoryRecord.of(scope, memory)])
             memories += 1
             advance(1)

@@ -78,6 +78,8 @@ def answer(api: Api, method: str, path: str, headers: dict[str, str], body: Any)
     result = response.json()
     for name in ("metadata", "requestsThisMinute", "openStreams"):
         result.pop(name, None)
+    if path == "/api/scopes":  # Since format 2, it also lists the scopes that hold only sessions.
+        result["scopes"] = [each for each in result["scopes"] if each["bytes"]]
     if path == "/mcp" and "result" in result:
         result = json.loads(result["result"]["content"][0]["text"])
     return [response.status_code, result]

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 import msgspec
 
 from thoughtline.archive.reading import Item, Step, Whole
-from thoughtline.archive.records import Dropped, MemoryRecord
+from thoughtline.archive.records import Dropped
 from thoughtline.caller import Identity
 from thoughtline.errors import Code, Failure
+from thoughtline.memory.backup import MemoryRecord
 from thoughtline.store import schema
 from thoughtline.store.admin import scripts
 from thoughtline.store.feed import events
