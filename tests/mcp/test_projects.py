@@ -2,7 +2,10 @@
 
 import pytest
 
+from tests.harness.api import Api
+from tests.harness.mcp import Http, stdio
 from tests.harness.mcp_projects import git, repository
+from tests.harness.servers import Node
 from thoughtline.project import scope_of
 
 
@@ -62,3 +65,37 @@ def test_a_folder_outside_a_repository_has_none_and_a_damaged_repository_is_no_f
     assert scope_of(tmp_path / "api").startswith("api-")
     (tmp_path / ".git").write_bytes(b"gitdir: \0nowhere")
     assert scope_of(tmp_path) is None
+
+
+@pytest.mark.parametrize("reach", ["store", "url"])
+def test_checkouts_share_their_work_and_a_namesake_sees_only_the_default_scope(own_redis, tmp_path, reach):
+    def seen_in(folder):
+        with stdio(cwd=folder, **settings) as client:
+            memories = client.shake_hands().tool("recall", cue="run the tests")["content"]["memories"]
+            titles = [row["title"] for row in client.tool("list_thinking_sessions")["sessions"]]
+            return {memory["content"] for memory in memories}, titles
+
+    ours, theirs = repository(tmp_path / "ours" / "api"), repository(tmp_path / "theirs" / "api")
+    git(tmp_path, "clone", ours, "checkout")
+    everywhere, here = "Run the tests before a commit.", "Run the tests with make test."
+    with Node(own_redis.url) as node, Api(node.url) as api:
+        settings = {"THOUGHTLINE_URL": node.url} if reach == "url" else {"THOUGHTLINE_REDIS_URL": own_redis.url}
+        api.tool("remember", content=everywhere)
+        with stdio(cwd=ours, **settings) as client:
+            client.shake_hands().tool("remember", content=here)
+            client.think("Why is the build slow?")
+        assert seen_in(tmp_path / "checkout") == ({everywhere, here}, ["Why is the build slow?"])
+        assert seen_in(theirs) == ({everywhere}, [])
+
+
+def test_a_pinned_scope_wins_over_the_repository(redis, api, tmp_path):
+    with stdio("--scope", "pinned", cwd=repository(tmp_path), THOUGHTLINE_REDIS_URL=redis.url) as client:
+        assert api.summary(client.think("Where does this go?")["sessionId"])["scope"] == "pinned"
+
+
+def test_the_labels_of_a_url_go_on_each_session_that_starts_there(api):
+    client = Http(api, path="/mcp?label=run:nightly&label=url:https://example.com/a,b").shake_hands()
+    for thought in ("One task.", "Another task."):
+        labels = api.summary(client.think(thought, 1, nextThoughtNeeded=False)["sessionId"])["labels"]
+        assert labels == {"run": "nightly", "url": "https://example.com/a,b"}
+    assert "KEY:VALUE" in Http(api, path="/mcp?label=nightly").post(client.message("ping")).json()["error"]["message"]

@@ -122,3 +122,21 @@ def test_an_http_sse_client_finishes_its_task_after_a_rolling_restart(service):
 
 def test_the_inspector_finds_the_schemas_portable(service):
     assert len(service.inspect("tools/list", "--strict")["tools"]) == 13
+
+
+def test_thoughts_that_the_typescript_sdk_sends_at_once_to_two_nodes_never_split_a_task(service):
+    tasks, before = 1000, {row["id"] for row in sessions(service.api)}
+    service.wait_for_both_nodes()
+    command = [node(), HERE / "node" / "parallel.js", service.url + "/mcp", KEY, str(tasks)]
+    done = subprocess.run(command, env=service.env, capture_output=True, text=True, timeout=240)
+    assert done.returncode == 0, done.stderr
+    answered = json.loads(done.stdout)
+    assert [ids for ids in answered if len(set(ids)) > 1] == []
+    stored = {row["id"]: (row["status"], row["stepCount"]) for row in sessions(service.api) if row["id"] not in before}
+    assert stored == {ids[0]: ("completed", len(ids)) for ids in answered}
+    assert len(stored) == tasks
+
+
+def sessions(api, **query):
+    page = api.get("/api/sessions", params={"limit": 1000, **query}).json()
+    return page["sessions"] + (sessions(api, cursor=page["nextCursor"]) if "nextCursor" in page else [])

@@ -1,6 +1,7 @@
 """Sessions as resources and in prompts, and subscriptions across nodes."""
 
 import json
+import os
 
 import mcp
 import pytest
@@ -37,7 +38,9 @@ def test_a_listed_session_reads_as_its_summary_and_thoughts(client, api):
     uri = template["uriTemplate"].format(sessionId=session)
     names = {each["uri"]: each["name"] for each in client.result("resources/list")["resources"]}
     assert names[uri] == "Why is the cache cold?"
-    assert read(client, uri) == api.summary(session) | {"thoughtCount": 1, "thoughts": api.thoughts(session)}
+    found, whole = read(client, uri), api.summary(session) | {"thoughtCount": 1, "thoughts": api.thoughts(session)}
+    assert found.items() <= whole.items()  # A model is spared the fields that are empty.
+    assert found.keys() >= {"problem", "status", "lastThought", "thoughts"}
 
 
 def test_text_with_any_line_break_comes_whole(client, api):
@@ -173,3 +176,21 @@ def test_a_node_that_stops_ends_a_subscription_with_its_response(redis, stateles
         node.stop()
         result = {"resultType": "complete", "_meta": {SUBSCRIPTION_KEY: message["id"]}}
         assert list(stream) == [{"jsonrpc": "2.0", "id": message["id"], "result": result}]
+
+
+def test_a_session_id_is_completed_from_its_start_or_the_words_of_its_title(client, api):
+    def complete(reference, value, name="sessionId"):
+        return client.result("completion/complete", ref=reference, argument={"name": name, "value": value})[
+            "completion"
+        ]
+
+    word = os.urandom(6).hex()
+    session, later = api.start(f"Why does Q{word} hang?"), api.start()
+    template = {"type": "ref/resource", "uri": PREFIX + "{sessionId}"}
+    for reference in (template, {"type": "ref/prompt", "name": "review_session"}):
+        assert complete(reference, session[:20])["values"] == [session]
+        assert complete(reference, f"HANG q{word}")["values"] == [session]
+    assert complete(template, "")["values"][:2] == [later, session]
+    assert complete({"type": "ref/prompt", "name": "work_through_problem"}, "", "problem")["values"] == []
+    unknown = {"type": "ref/prompt", "name": "other"}
+    assert client.error("completion/complete", ref=unknown, argument={"name": "a", "value": ""})["code"] == -32602

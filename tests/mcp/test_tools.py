@@ -35,6 +35,16 @@ def test_the_tools_take_few_characters(api):
     assert size({"tools": list(everything.values())}) <= 8500
 
 
+def test_core_is_six_tools_that_take_fewer_characters_than_the_official_one(api):
+    core = listed(api, "core")
+    assert " ".join(core) == "sequential_thinking get_session_summary list_thinking_sessions remember recall forget"
+    assert size({"tools": list(core.values())}) < OFFICIAL_TOOL_CHARACTERS
+
+
+def test_each_tool_has_a_title_of_its_own(api):
+    assert len({tool["title"] for tool in listed(api).values()}) == 13
+
+
 def test_an_ordinary_result_is_short_and_comes_once(http):
     for thought in TASK:
         result = http.result("tools/call", name="sequential_thinking", arguments=thought)

@@ -1,4 +1,4 @@
-"""The one-line set-up: `uvx --from <git URL> thoughtline stdio`."""
+"""The one-line set-up: `uvx --from "thoughtline[embeddings] @ <git URL>" thoughtline stdio`."""
 
 import shutil
 import subprocess
@@ -21,8 +21,14 @@ def test_uvx_runs_it_from_a_git_url_and_a_later_run_finds_the_thoughts(tmp_path)
     for command in (["init", "-q"], ["add", "."], ["commit", "-q", "--no-gpg-sign", "-m", "The working tree"]):
         subprocess.run([*git, *command], check=True)
 
-    command = [THOUGHTLINE.with_name("uvx"), "--from", f"git+{repository.as_uri()}", "thoughtline", "stdio"]
-    env = clean_environment() | {"THOUGHTLINE_DATA_DIR": str(tmp_path / "data")}
+    command = [
+        THOUGHTLINE.with_name("uvx"),
+        "--from",
+        f"thoughtline[embeddings] @ git+{repository.as_uri()}",
+        "thoughtline",
+        "stdio",
+    ]
+    env = clean_environment() | {"THOUGHTLINE_DATA_DIR": str(tmp_path / "data"), "THOUGHTLINE_EMBEDDING_MODEL": "off"}
     with Pipe(command, env) as client:
         client.shake_hands()
         (session,) = {client.tool("sequential_thinking", **thought)["sessionId"] for thought in TASK}

@@ -7,15 +7,30 @@ from urllib.parse import parse_qsl
 import msgspec
 
 from thoughtline.cache import Cache
+from thoughtline.caller import Caller
 from thoughtline.decoding import decode, describe, json_type
 from thoughtline.errors import Code, Failure, Problem
+from thoughtline.thinking.address import SessionName
 
 S = TypeVar("S", bound=msgspec.Struct)
 
 CACHE_BYTES = 2**20
-_KNOWN_EVERYWHERE = ("scope", "sessionid", "tenant", "ticket")
+_KNOWN_EVERYWHERE = ("scope", "inferredscope", "sessionid", "tenant", "ticket")
 
 _cached: Cache[tuple[type, bytes], Any] = Cache(CACHE_BYTES)
+
+
+class Names(msgspec.Struct, rename="camel", frozen=True):
+    """What any request may say of its caller."""
+
+    session_id: SessionName | None = None
+    scope: SessionName | None = None
+    inferred_scope: SessionName | None = None
+    """From a command that runs in the user's repository."""
+
+    def fill(self, caller: Caller) -> Caller:
+        caller.session, caller.scope, caller.inferred_scope = self.session_id, self.scope, self.inferred_scope
+        return caller
 
 
 def pairs(query: bytes) -> list[tuple[str, str]]:

@@ -12,17 +12,10 @@ from thoughtline.caller import Caller, Identity
 from thoughtline.decoding import decode, parse_json
 from thoughtline.errors import Code, Failure
 from thoughtline.http import query
+from thoughtline.http.query import Names
 from thoughtline.http.worker import Worker
-from thoughtline.thinking.address import SessionName
 
 S = TypeVar("S", bound=msgspec.Struct)
-
-
-class Names(msgspec.Struct, rename="camel", frozen=True):
-    """What any request may say of its caller."""
-
-    session_id: SessionName | None = None
-    scope: SessionName | None = None
 
 
 class Direct(Protocol):
@@ -85,8 +78,7 @@ class Request:
     def caller(self) -> Caller:
         caller = Caller(self.identity)
         if sent := self.scope["query_string"]:
-            names = query.read_cached(Names, sent)
-            caller.session, caller.scope = names.session_id, names.scope
+            query.read_cached(Names, sent).fill(caller)
         if b"x-session-id" in self.headers:
             caller.session = decode(Names, {"sessionId": self.header(b"x-session-id")}).session_id or caller.session
         return caller

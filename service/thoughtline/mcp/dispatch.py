@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from thoughtline import tools
 from thoughtline.decoding import decode
 from thoughtline.errors import Code, Failure
-from thoughtline.mcp import jsonrpc, lifecycle, messages, prompts, resources, revisions, sdk
+from thoughtline.mcp import completions, jsonrpc, lifecycle, messages, prompts, resources, revisions, sdk
 from thoughtline.mcp.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, ProtocolError, encode
 from thoughtline.mcp.messages import Batch, Message
 from thoughtline.mcp.peer import Peer
@@ -51,6 +51,7 @@ METHODS = {
     "tools/list": Method(lifecycle.list_tools, ttl_ms=FIXED_MS, typed=False),
     "prompts/list": Method(prompts.list_prompts, ttl_ms=FIXED_MS, typed=False),
     "prompts/get": Method(prompts.get, needs_store=True),
+    "completion/complete": Method(completions.complete, needs_store=True),
     "resources/templates/list": Method(resources.list_templates, ttl_ms=FIXED_MS, typed=False),
     "resources/list": Method(resources.list_sessions, needs_store=True, ttl_ms=0, typed=False),
     "resources/read": Method(resources.read, needs_store=True, ttl_ms=0),

@@ -58,6 +58,7 @@ def _stream(request: Request) -> EventStream:
         "tenant": given.get("tenant"),
         "sessionId": caller.session,
         "scope": caller.scope,
+        "inferredScope": caller.inferred_scope,
         "label": [f"{key}:{value}" for key, value in (caller.labels or {}).items()],
     }
     query = urlencode({name: value for name, value in passed_on.items() if value}, doseq=True)

@@ -8,13 +8,14 @@ from thoughtline.mcp import revisions
 from thoughtline.mcp.jsonrpc import INVALID_PARAMS, ProtocolError
 from thoughtline.mcp.messages import Message
 from thoughtline.mcp.peer import Peer
+from thoughtline.tools import TITLES
 from thoughtline.tools.schema import input_schema
 from thoughtline.tools.tool import Tool
 
 SERVER = {"name": "thoughtline", "version": __version__}
 
 # No list ever announces a change: two are fixed, and that of sessions changes with every thought.
-CAPABILITIES = {"tools": {}, "prompts": {}, "resources": {"subscribe": True}}
+CAPABILITIES = {"tools": {}, "prompts": {}, "resources": {"subscribe": True}, "completions": {}}
 
 # A tool, and the advice that holds if it is listed. Clients that load tools on demand show a model only this.
 _ADVICE = {
@@ -66,6 +67,7 @@ def _describe(name: str, tool: Tool[Any, Any]) -> dict[str, Any]:
     hints = {"readOnlyHint": True} if tool.read_only else {"idempotentHint": True} if tool.idempotent else {}
     return {
         "name": name,
+        "title": TITLES[tool.name],
         "description": tool.description,
         "inputSchema": input_schema(tool.arguments),
         "annotations": {**hints, "destructiveHint": tool.destructive, "openWorldHint": False},

@@ -3,17 +3,16 @@
 import asyncio
 import contextlib
 import os
-import threading
-from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from msgspec.structs import replace
 
 from thoughtline import tools
 from thoughtline.caller import Caller
-from thoughtline.mcp import dispatch, jsonrpc, messages, revisions
+from thoughtline.mcp import dispatch, revisions
 from thoughtline.mcp.jsonrpc import INVALID_REQUEST, Id, ProtocolError
-from thoughtline.mcp.messages import EDGE_BYTES, Batch, Message
+from thoughtline.mcp.lines import Lines, cancelled_by
+from thoughtline.mcp.messages import Batch, Message
 from thoughtline.mcp.peer import Peer, Tools
 from thoughtline.mcp.watch import Watch, end_of_listening, listening
 from thoughtline.service import Service
@@ -21,8 +20,6 @@ from thoughtline.store.feed.events import EventId
 from thoughtline.store.mcp.connections import MAX_WATCHED, too_many_watched
 
 HANDSHAKE_SECONDS = 0.2
-MAX_IN_FLIGHT = 256
-"""Further lines wait in the pipe."""
 
 
 class Stdio:
@@ -39,67 +36,23 @@ class Stdio:
         self.watch = Watch(service, caller.identity)
         self.listeners: dict[Id, asyncio.Task[None]] = {}
         self._caller = replace(caller, connection=os.urandom(16).hex(), is_model=True)
-        self._output = output
-        self._requests: dict[asyncio.Task[None], Id] = {}
+        self._lines = Lines(output, service.settings.max_body_bytes, self._answer)
+        self.send = self._lines.send
         self._turns = {tool.group: asyncio.Lock() for tool in tools.TOOLS}
-        self._room = threading.Semaphore(MAX_IN_FLIGHT)
-        self._ended = asyncio.Event()
 
     async def serve(self, source: BinaryIO) -> None:
         """Returns once the input has ended and every request has its answer. The store opens meanwhile."""
-        # In a thread, since no event loop can wait on a file, or on a pipe under Windows.
-        threading.Thread(target=self._read, args=(source, asyncio.get_running_loop()), daemon=True).start()
         background = [asyncio.create_task(job) for job in (self._keep_up(), self._send_updates())]
         try:
-            await self._ended.wait()
-            if self._requests:
-                await asyncio.wait(self._requests)
+            await self._lines.serve(source)
             self.send(*map(end_of_listening, self.listeners))
         finally:
             for task in (*background, *self.listeners.values()):
                 task.cancel()
 
-    def send(self, *lines: bytes) -> None:
-        try:
-            self._output.writelines([line + b"\n" for line in lines if line])
-            self._output.flush()
-        except OSError:
-            self._ended.set()
-
-    def _read(self, source: BinaryIO, loop: asyncio.AbstractEventLoop) -> None:
-        with contextlib.suppress(RuntimeError):  # The loop closes first if the client stops reading.
-            try:
-                for line in _lines(source, self.service.settings.max_body_bytes):
-                    self._room.acquire()
-                    loop.call_soon_threadsafe(self._take, line)
-            finally:
-                loop.call_soon_threadsafe(self._ended.set)
-
-    def _take(self, line: bytes | ProtocolError) -> None:
-        try:
-            if isinstance(line, ProtocolError):
-                raise line
-            sent = messages.parse(line)
-        except ProtocolError as error:
-            self.send(error.answer())
-            return self._room.release()
-        if sent.method == "notifications/cancelled":
-            self._cancel(sent.given.get("requestId"))
-        task = asyncio.create_task(self._answer(sent))
-        self._requests[task] = sent.id
-        return task.add_done_callback(self._finish)
-
-    def _finish(self, task: asyncio.Task[None]) -> None:
-        del self._requests[task]
-        self._room.release()
-
-    def _cancel(self, id: Any) -> None:
-        if type(id) in (int, str):
-            for task in (self.listeners.pop(id, None), *(task for task, its in self._requests.items() if its == id)):
-                if task:
-                    task.cancel()
-
-    async def _answer(self, sent: Message) -> None:
+    async def _answer(self, sent: Message, line: bytes) -> None:
+        if sent.id is None and (listener := self.listeners.pop(cancelled_by(sent), None)):
+            listener.cancel()
         caller = replace(self._caller, client=self.client)
         peer = _Local(self.service, caller, self.revision, self)
         if sent.method == "call_tool":  # As one client's documentation has it.
@@ -170,17 +123,3 @@ class _Local(Peer):
         if id in self.stdio.listeners:
             raise ProtocolError(INVALID_REQUEST, "A subscription with this id is still open. Use a new id.")
         self.stdio.listeners[id] = asyncio.create_task(send_all())
-
-
-def _lines(source: BinaryIO, limit: int) -> Iterator[bytes | ProtocolError]:
-    """Each line that is not blank. One that is too long is skipped, and never held whole."""
-    while line := source.readline(limit + 1):
-        if len(line) <= limit or line.endswith(b"\n"):
-            if not line.isspace():
-                yield line
-            continue
-        end = line
-        while not end.endswith(b"\n") and (more := source.readline(limit)):
-            end = end[-EDGE_BYTES:] + more
-        text = f"The message is over {limit} bytes (THOUGHTLINE_MAX_BODY_BYTES). Send less."
-        yield jsonrpc.invalid(text, messages.id_at_edge(line, end))
