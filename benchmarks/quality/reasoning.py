@@ -1,7 +1,7 @@
-"""Scores `analyze_reasoning` through a real server.
+"""Scores the rules and the types of thoughts through a real server.
 
-python -m benchmarks.quality.reasoning            the model-labelled traces in reasoning_traces/
-python -m benchmarks.quality.reasoning FOLDER     also arithmetic-mistakes.jsonl and sound-solutions.jsonl in FOLDER
+python -m benchmarks.quality.reasoning            the model-labelled reasoning_traces/ and reasoning_tasks/
+python -m benchmarks.quality.reasoning FOLDER     also the four public samples in FOLDER
 
 docs/reasoning.md describes the files and the scores.
 """
@@ -9,6 +9,7 @@ docs/reasoning.md describes the files and the scores.
 import argparse
 import json
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,10 @@ from tests.harness.api import Api
 from tests.harness.servers import Node, Redis
 
 TRACES = Path(__file__).with_name("reasoning_traces")
+TASKS = Path(__file__).with_name("reasoning_tasks")
+
+Found = set[tuple[str, int]]
+"""The kind and the step of each finding."""
 
 
 def rows(path: Path) -> list[Any]:
@@ -27,25 +32,39 @@ def first_wrong_sum(api: Api, steps: list[str]) -> int | None:
     return next((finding["step"] for finding in findings if finding["kind"] == "arithmetic"), None)
 
 
-def session_findings(api: Api, steps: list[Any]) -> set[tuple[str, int]]:
-    """Stores the steps as a completed session, since only a session has branches, and analyses it."""
-    session = None
+def store(api: Api, steps: list[Any]) -> list[Any]:
+    """Stores the steps as a completed session, and returns the result of each."""
+    results: list[Any] = []
     for number, step in enumerate(steps, 1):
         thought = {"thought": step} if isinstance(step, str) else step
+        session = results[-1]["sessionId"] if results else None
         place = {"sessionId": session, "thoughtNumber": number, "totalThoughts": len(steps)}
-        session = api.tool("sequential_thinking", **thought, **place)["sessionId"]
-    findings = api.tool("analyze_reasoning", sessionId=session)["content"]["findings"]
-    return {(finding["kind"], finding["step"]) for finding in findings}
+        results.append(api.tool("sequential_thinking", **thought, **place))
+    return results
 
 
-def tally(api: Api, traces: list[Any]) -> dict[str, Counter[str]]:
+def analysed(api: Api, results: list[Any]) -> list[Any]:
+    return api.tool("analyze_reasoning", sessionId=results[-1]["sessionId"])["content"]["findings"]
+
+
+def is_flagged(api: Api, results: list[Any]) -> bool:
+    """Whether a live check or the analysis finds anything."""
+    return any("findings" in result for result in results) or bool(analysed(api, results))
+
+
+def session_findings(api: Api, steps: list[Any]) -> Found:
+    """The steps are stored, since only a session has branches."""
+    return {(finding["kind"], finding["step"]) for finding in analysed(api, store(api, steps))}
+
+
+def tally(traces: list[Any], find: Callable[[list[Any]], Found]) -> dict[str, Counter[str]]:
     """Counts by kind: findings, those that are `right`, labels, and those that are `caught`.
 
     A label lists every step in which its fault shows, and a finding of its kind may name any of them.
     """
     counts = {name: Counter[str]() for name in ("findings", "right", "labels", "caught")}
     for trace in traces:
-        findings = session_findings(api, trace["steps"])
+        findings = find(trace["steps"])
         for kind, step in findings:
             counts["findings"][kind] += 1
             counts["right"][kind] += any(fault["kind"] == kind and step in fault["steps"] for fault in trace["faults"])
@@ -59,21 +78,40 @@ def share(part: int, whole: int) -> str:
     return f"{part}/{whole} ({part / whole:.1%})" if whole else "0/0"
 
 
-def report_traces(api: Api, path: Path) -> None:
-    counts = tally(api, rows(path))
+def report_kinds(name: str, counts: dict[str, Counter[str]]) -> None:
     kinds = sorted(counts["findings"] | counts["labels"])
-    print(f"\n{path.stem:24}{'precision':20}recall")
+    print(f"\n{name:24}{'precision':20}recall")
     for title, some in [*((kind, [kind]) for kind in kinds), ("all", kinds)]:
-        total = {name: sum(counter[kind] for kind in some) for name, counter in counts.items()}
+        total = {count: sum(counter[kind] for kind in some) for count, counter in counts.items()}
         print(f"{title:24}{share(total['right'], total['findings']):20}{share(total['caught'], total['labels'])}")
 
 
-def report_arithmetic(api: Api, folder: Path) -> None:
-    flawed, sound = rows(folder / "arithmetic-mistakes.jsonl"), rows(folder / "sound-solutions.jsonl")
+def report_public(api: Api, folder: Path) -> None:
+    flawed = rows(folder / "arithmetic-mistakes.jsonl")
     right = sum(first_wrong_sum(api, row["steps"]) == row["firstMistake"] for row in flawed)
-    flagged = sum(first_wrong_sum(api, row["steps"]) is not None for row in sound)
-    print(f"First mistake right: {share(right, len(flawed))}")
-    print(f"Sound solutions flagged: {share(flagged, len(sound))}")
+    print(f"arithmetic-mistakes: first mistake right in {share(right, len(flawed))}")
+    for name in ("sound-solutions", "sound-science", "sound-tracking"):
+        sound = rows(folder / f"{name}.jsonl")
+        flagged = sum(is_flagged(api, store(api, row["steps"])) for row in sound)
+        print(f"{name}: any finding in {share(flagged, len(sound))}")
+
+
+def report_tasks(api: Api) -> None:
+    tasks = rows(TASKS / "sound.jsonl")
+    stored = [store(api, task["steps"]) for task in tasks]
+    print(f"\nSound tasks with any finding: {share(sum(is_flagged(api, each) for each in stored), len(tasks))}")
+    faulty = rows(TASKS / "faulty.jsonl")
+    flagged = sum(is_flagged(api, store(api, task["steps"])) for task in faulty)
+    print(f"Faulty tasks with any finding: {share(flagged, len(faulty))}")
+    typed = [
+        (result["thoughtType"], label, result["nextThoughtNeeded"])
+        for task, results in zip(tasks, stored, strict=True)
+        for result, label in zip(results, task["types"], strict=True)
+    ]
+    for title, some in (("All thoughts", typed), ("Without closing ones", [each for each in typed if each[2]])):
+        fits = sum(given == label != "analysis" for given, label, _ in some)
+        given, labelled = (sum(each[at] != "analysis" for each in some) for at in (0, 1))
+        print(f"{title} ({len(some)}), but for analysis: {share(fits, given)} fit, {share(fits, labelled)} found")
 
 
 def main() -> None:
@@ -82,9 +120,10 @@ def main() -> None:
     folder = parser.parse_args().folder
     with Redis() as redis, Node(redis.url) as node, Api(node.url) as api:
         if folder:
-            report_arithmetic(api, folder)
+            report_public(api, folder)
         for path in sorted(TRACES.glob("*.jsonl")):
-            report_traces(api, path)
+            report_kinds(path.stem, tally(rows(path), lambda steps: session_findings(api, steps)))
+        report_tasks(api)
 
 
 if __name__ == "__main__":

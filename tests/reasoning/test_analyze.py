@@ -18,7 +18,7 @@ def found(analysis):
 
 
 def test_each_kind_is_found_precisely_in_the_development_traces(api):
-    counts = tally(api, rows(TRACES / "development.jsonl"))
+    counts = tally(rows(TRACES / "development.jsonl"), lambda steps: session_findings(api, steps))
     assert len(counts["labels"]) == 12
     assert counts["right"] == counts["findings"]
     assert all(counts["caught"][kind] >= 0.6 * labels for kind, labels in counts["labels"].items())

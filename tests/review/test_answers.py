@@ -143,8 +143,16 @@ def test_a_long_session_is_cut_to_fit_and_the_answer_says_so(reviewed, model):
     assert [finding["step"] for finding in by_model(analysis)] == [300]
 
 
-def test_a_model_with_a_small_context_gets_less_and_the_next_review_is_whole_again(reviewed, model):
-    crowded = error(400, "request (9000 tokens) exceeds the available context size", type="exceed_context_size_error")
+@pytest.mark.parametrize(
+    "crowded",
+    [
+        error(400, "request (6675 tokens) exceeds the available context size", type="exceed_context_size_error"),
+        error(400, "This model's maximum context length is 4096 tokens.", code="context_length_exceeded"),
+        says(ANSWER[:40], "length"),
+    ],
+    ids=["llama.cpp", "OpenAI and vLLM", "no room for the answer"],
+)
+def test_a_model_with_a_small_context_gets_less_and_the_next_review_is_whole_again(reviewed, model, crowded):
     model.script = lambda asked: crowded if len(asked.body["messages"][1]["content"]) > 3000 else finds(CLAIM)
     analysis = analyze(reviewed, ["Some words. " * 1000, STEPS[1]])
     assert by_model(analysis) == [CLAIM | {"by": "model"}]

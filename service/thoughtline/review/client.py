@@ -18,6 +18,7 @@ from thoughtline.settings import Settings, misconfigured
 MOST_TOKENS = 4096
 """Of an answer. A reasoning model's thinking counts against this too."""
 MOST_ANSWER_BYTES = 256 * 1024
+_SHORT_ANSWER_TOKENS = 500
 
 _TOO_LONG = re.compile(rb"context[ _](?:length|size|window)|too (?:long|many tokens)|maximum model length", re.I)
 _ADVICE = {
@@ -33,8 +34,7 @@ class NoAnswer(Exception):
 
 
 class TooLong(NoAnswer):
-    def __init__(self) -> None:
-        super().__init__("The model's context is too small. Give it 12,000 tokens or more.")
+    """Less material might fit."""
 
 
 class _Part(msgspec.Struct):
@@ -100,7 +100,7 @@ class ChatClient:
                 # vLLM and OpenAI count the longest answer against the context, so that limit goes before any text.
                 fewer, is_crowded = _without(options, "max_tokens", "max_completion_tokens"), True
                 if fewer == options:
-                    raise TooLong
+                    raise TooLong("The model's context is too small. Give it 12,000 tokens or more.")
             else:
                 fewer = _without_refused(options, body) if status in (400, 422) else options
                 if fewer == options:
@@ -165,6 +165,8 @@ def _text_of(body: bytes) -> str:
     if choice.message.refusal or choice.finish_reason == "content_filter":
         raise NoAnswer("The model refused.")
     if choice.finish_reason == "length":
-        raise NoAnswer("The model ran out of tokens before it had answered.")
+        # A short answer that is cut off was crowded out by material that only just fitted.
+        is_crowded = usage is not None and (usage.completion_tokens or 0) < _SHORT_ANSWER_TOKENS
+        raise (TooLong if is_crowded else NoAnswer)("The model ran out of tokens before it had answered.")
     content = choice.message.content or ""
     return content if isinstance(content, str) else "".join(part.text for part in content if part.type == "text")

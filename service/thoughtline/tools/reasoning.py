@@ -150,7 +150,7 @@ async def think(service: Service, turn: Turn, asked: ToThink) -> Frame:
         _earlier(asked.context.get("previous_thoughts")),
     )
     cue = asked.input.strip()[:CUE_CHARACTERS]
-    recalled = await memory.recall(service, turn, memory.ToRecall(cue, max_results=MEMORIES, context=asked.context))
+    recalled = await memory.find(service, turn, memory.ToRecall(cue, max_results=MEMORIES, context=asked.context))
     memories = [Recalled(each.content, each.activation) for each in recalled.memories]
     size = sum(len(text) + STEP_COST for text in (asked.input, *request.earlier))
     async with _room(service, turn, size):
