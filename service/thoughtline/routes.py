@@ -2,7 +2,7 @@
 
 from thoughtline import dashboard
 from thoughtline.mcp import http
-from thoughtline.rest import about, account, admin, exports, scopes, sessions, status, streams
+from thoughtline.rest import about, account, admin, brief, exports, scopes, sessions, status, streams
 
 _SERVED = (
     *http.ROUTES,
@@ -10,6 +10,7 @@ _SERVED = (
     *streams.ROUTES,
     *exports.ROUTES,
     *scopes.ROUTES,
+    *brief.ROUTES,
     *account.ROUTES,
     *admin.ROUTES,
     *status.ROUTES,

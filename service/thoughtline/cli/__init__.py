@@ -12,6 +12,7 @@ from thoughtline.errors import Failure
 MODULES = {
     "serve": "serve",
     "stdio": "stdio",
+    "brief": "brief",
     "sessions": "sessions",
     "show": "sessions",
     "tail": "sessions",

@@ -19,6 +19,7 @@ from thoughtline.store.feed import events
 from thoughtline.store.memories.memories import Memories
 from thoughtline.store.registry import Registry
 from thoughtline.store.sessions import codec, costs
+from thoughtline.store.sessions.converter import Converter
 from thoughtline.store.sessions.costs import ENTRY_BYTES, SESSION_BYTES
 from thoughtline.store.sessions.lists import Lists
 from thoughtline.store.sessions.sessions import name_digest
@@ -74,6 +75,7 @@ class Importer:
 
     async def restore(self, items: Iterable[Item]) -> None:
         """If `items` fails, all that was whole before the fault is stored."""
+        await Converter(self._store).convert_all(self._identity.tenant)  # So that what is there can be compared.
         try:
             for item in items:
                 await self._take(item)
