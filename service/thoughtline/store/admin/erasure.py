@@ -73,6 +73,9 @@ class Erasure:
                         thoughts += await redaction.redact(session)
             sessions += await self._catalog.remove(tenant, sorted(doomed))
         await self._discard_answers(tenant, own)
+        if ids:
+            # The feed has no text, but shows when they worked. A subscriber that is behind is told to read again.
+            await self._store.redis.call("XTRIM", schema.of(tenant).feed, "MAXLEN", 0, durable=True)
         return PersonErased(sessions, thoughts, await self._memories.erase_person(tenant, person))
 
     async def _discard_answers(self, tenant: str, person: str) -> None:
