@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 TITLE_CHARACTERS = 80
 _READ_CHARACTERS = 2000
@@ -29,17 +30,21 @@ _CLAUSE_END = re.compile(r".*(?=[，。；、：！？])", re.DOTALL)
 
 def default_title(thought: str) -> str:
     """The first line of prose that says something, without Markdown marks, and cut at a word."""
+    for line in prose_lines(thought):
+        return _cut(line)
     text = thought.lstrip()[:_READ_CHARACTERS]
-    fallback = ""
-    for written in _FENCED.sub("", text).splitlines():
+    prose = (line for line in map(_plain, _FENCED.sub("", text).splitlines()) if any(map(str.isalnum, line)))
+    code = (line.strip() for line in text.splitlines() if not line.lstrip().startswith(("```", "~~~")))
+    return _cut(next(prose, "") or next(filter(None, code), ""))
+
+
+def prose_lines(thought: str) -> Iterator[str]:
+    """The first lines of prose that say something, without Markdown marks or preamble."""
+    for written in _FENCED.sub("", thought.lstrip()[:_READ_CHARACTERS]).splitlines():
         line = _plain(written)
         said = _PREAMBLE.sub("", line, 1)
         if _says_something(said, is_label=written.lstrip().startswith(("#", "|")) or line.endswith((":", "："))):
-            return _cut(_capitalized(said) if said != line else said)
-        if not fallback and any(map(str.isalnum, line)):
-            fallback = line
-    code = (line.strip() for line in text.splitlines() if not line.lstrip().startswith(("```", "~~~")))
-    return _cut(fallback or next(filter(None, code), ""))
+            yield _capitalized(said) if said != line else said
 
 
 def _plain(line: str) -> str:
