@@ -16,7 +16,7 @@ from thoughtline.store.feed.delivery import Delivery
 from thoughtline.store.feed.events import Event, EventId, describe
 from thoughtline.thinking.address import Address
 from thoughtline.thinking.thought import Entry
-from thoughtline.tools.reading import no_session
+from thoughtline.tools.reading import no_session, record_reads
 
 RETRY_SECONDS = 1
 
@@ -75,6 +75,7 @@ class Tail:
         ) as deliveries:
             self._is_away = False
             async for delivery in deliveries:
+                await record_reads(self._service, self._identity, delivery)
                 self._print(delivery)
                 self._cursor = delivery.cursor
                 gone = [

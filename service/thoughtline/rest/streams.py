@@ -54,6 +54,7 @@ async def feed(request: Request) -> Reply:
             if not query.include:
                 subscription.shortcut = sse.shortcut(request, _feed_frames)
             async for delivery in subscription:
+                await reading.record_reads(service, identity, delivery)
                 yield delivery.rendered(_feed_frames)
 
     return EventStream(request, frames())

@@ -23,11 +23,15 @@ class Registry:
         self.has_news = False
         """Whether a sweep may be due sooner than was thought."""
         self._store = store
+        self._deadline, self._deadline_until = "", 0.0
 
-    def deadline(self) -> int:
+    def deadline(self) -> str:
         """When a session that is written now expires (ms); 0 for never."""
-        ttl = self._store.settings.session_ttl
-        return ttl and self.clock.latest_ms() + ttl * 1000
+        now = time.monotonic()
+        if now > self._deadline_until:  # Every write asks, and a tenth of a second either way does not matter.
+            ttl = self._store.settings.session_ttl
+            self._deadline, self._deadline_until = str(ttl and self.clock.latest_ms() + ttl * 1000), now + 0.1
+        return self._deadline
 
     def revisit_ms(self) -> int:
         """Nothing that is written from now on expires sooner than this."""

@@ -6,10 +6,11 @@ from typing import Annotated
 
 import msgspec
 
-from thoughtline.caller import Caller
+from thoughtline.caller import Caller, Identity
 from thoughtline.decoding import UNLISTED
 from thoughtline.errors import Code, Failure
 from thoughtline.service import Service
+from thoughtline.store.feed.delivery import Delivery
 from thoughtline.store.sessions.session import Session
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking import summary
@@ -61,6 +62,13 @@ async def find(service: Service, caller: Caller, session_id: str | None) -> Sess
     if session.head.filing.owner not in (None, caller.identity.person):
         await service.audit.record(caller.identity, "session.read", session.head.id)
     return session
+
+
+async def record_reads(service: Service, identity: Identity, delivery: Delivery) -> None:
+    """Getting another person's thoughts from the feed is a read of their session too."""
+    for session_id, owner in delivery.owners.items():
+        if owner != service.store.vault.person(identity.tenant, identity.person):
+            await service.audit.record(identity, "session.read", session_id)
 
 
 def no_session(address: Address | None) -> Failure:

@@ -118,3 +118,11 @@ def test_erasing_a_person_blanks_their_thoughts_in_a_session_of_everyone_s(store
         assert (b"Goes on." in left, b"tapir" in left, b"leaver" in left) == (True, False, False)
         ok(bot.delete(f"/api/sessions/{common}"))
         assert ok(bot.get("/api/usage"))["storedBytes"] == 0
+
+
+def test_following_another_s_thoughts_in_the_feed_is_an_audited_read(store, team):
+    with team.admin.events(FEED, include="thought") as watching, team.owner.events(FEED, include="thought") as own:
+        session = team.owner.start("Watched.")
+        assert next(watching)["thought"] == next(own)["thought"] == "Watched."
+    trail = Operator(store.url).run("audit", "--target", session)
+    assert (trail.count("session.read"), "writer" in trail) == (1, False)

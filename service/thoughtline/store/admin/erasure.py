@@ -81,7 +81,7 @@ class Erasure:
     async def _discard_answers(self, tenant: str, person: str) -> None:
         redis, keys = self._store.redis, schema.of(tenant)
         async for page in scanning.pairs(self._store, "ZSCAN", keys.answers):
-            people = await redis.pipeline(keys.state, [("HGET", key, "person") for key in page]) if page else []
+            people = await redis.pipeline(keys.state, [("HGET", key, "person") for key in page])
             if theirs := [key.decode() for key, whose in zip(page, people, strict=True) if whose == person.encode()]:
                 await discard(redis, tenant=tenant_of(self._store, tenant), receipts=theirs)
 

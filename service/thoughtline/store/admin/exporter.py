@@ -38,7 +38,7 @@ class Exporter:
         sessions = await self._load(ids)
         small = [each.head for each in sessions if _is_small(each.head)]
         reads = [("XRANGE", self._keys.thoughts(head.id), 1, head.steps) for head in small]
-        replies = await self._redis.pipeline(self._keys.state, reads, skip_damaged=True) if reads else []
+        replies = await self._redis.pipeline(self._keys.state, reads, skip_damaged=True)
         fetched = {head.id: rows for head, rows in zip(small, replies, strict=True)}
         for session in sessions:
             yield [SessionRecord.of(session.head, session.name)]

@@ -144,7 +144,7 @@ class Importer:
         outcomes = await scripts.restore(
             store.redis,
             tenant=tenant_of(store, self._identity.tenant),
-            expires=str(self._registry.deadline()),
+            expires=self._registry.deadline(),
             quota=self._identity.limits.tenant_bytes,
             version=events.new_version(),
             parts=sent,

@@ -2,13 +2,13 @@
 
 from thoughtline.store import damage, schema
 from thoughtline.store.feed import events
+from thoughtline.store.feed.delivery import Delivery
 from thoughtline.store.feed.events import START, Event, EventId
 from thoughtline.store.redis.client import Command
 from thoughtline.store.sessions import codec
 from thoughtline.store.sessions.catalog import Catalog
 from thoughtline.store.sessions.lists import SHARED, is_seen_by
 from thoughtline.store.store import Store
-from thoughtline.thinking.thought import Entry
 
 RECORDS_A_READ = 64
 
@@ -53,15 +53,15 @@ class Backlog:
                 if event.branch_index < len(known := branches.get(event.session_id, ())):
                     event.branch = known[event.branch_index].name
 
-    async def entries(self, tenant: str, found: list[Event], viewer: str) -> list[Entry | None]:
-        """The thought of each event; `None` where it has none, or that is deleted, damaged or no longer shared."""
+    async def add_entries(self, tenant: str, delivery: Delivery, viewer: str) -> None:
+        """Gives each event its thought; `None` where it has none, or that is deleted, damaged or no longer shared."""
         keys, vault = schema.of(tenant), self.store.vault
-        wanted = [event for event in found if event.kind in ("thoughtProcessed", "findingsAdded")]
+        wanted = [event for event in delivery.events if event.kind in ("thoughtProcessed", "findingsAdded")]
         commands: list[Command] = []
         for event in wanted:
             commands.append(("XRANGE", keys.thoughts(event.session_id), event.step, event.step))
-            commands.append(("HMGET", keys.session(event.session_id), "audience", "review"))
-        replies = await self.store.redis.pipeline(keys.feed, commands, skip_damaged=True) if wanted else []
+            commands.append(("HMGET", keys.session(event.session_id), "audience", "review", "owner"))
+        replies = await self.store.redis.pipeline(keys.feed, commands, skip_damaged=True)
         entries = {}
         for event, rows, fields in zip(wanted, replies[::2], replies[1::2], strict=True):
             if rows and fields and is_seen_by(viewer, fields[0].decode() if fields[0] else SHARED):
@@ -69,7 +69,9 @@ class Backlog:
                     entry = codec.open_entry(vault, rows[0][1][-1], keys.thoughts(event.session_id))
                     reviewed = codec.open_review(vault, fields[1], keys.session(event.session_id))
                     entries[event.id] = codec.with_review(entry, reviewed)
-        return [entries.get(event.id) for event in found]
+                if fields[2]:
+                    delivery.owners[event.session_id] = fields[2].decode()
+        delivery.entries = [entries.get(event.id) for event in delivery.events]
 
 
 def follow(record: bytes, cursor: EventId) -> list[Event] | None:

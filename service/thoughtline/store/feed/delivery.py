@@ -18,7 +18,7 @@ MAX_CHARACTERS = 2**17
 class Delivery:
     """Subscribers with the same view and cursor share one, and so render it only once."""
 
-    __slots__ = ("_rendered", "cursor", "entries", "events", "reset")
+    __slots__ = ("_rendered", "cursor", "entries", "events", "owners", "reset")
 
     def __init__(self, events: list[Event], cursor: EventId, *, reset: bool = False) -> None:
         self.events = events
@@ -29,6 +29,8 @@ class Delivery:
         """Events were missed, so the subscriber must read again."""
         self.entries: list[Entry | None] = []
         """For a subscription with text, the thought of each event."""
+        self.owners: dict[str, str] = {}
+        """The digest of the owner of each session that those thoughts are from, if it has one."""
         self._rendered: dict[Hashable, Any] = {}
 
     def rendered(self, render: Callable[["Delivery"], T]) -> T:

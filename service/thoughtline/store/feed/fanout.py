@@ -144,8 +144,7 @@ class _Channel:
         return delivery
 
     async def _load_entries(self, wanted: tuple[Delivery, str]) -> None:
-        delivery, viewer = wanted
-        delivery.entries = await self.backlog.entries(self.tenant, delivery.events, viewer)
+        await self.backlog.add_entries(self.tenant, *wanted)
 
     async def _keep_up(self) -> None:
         self._beat_timer = self._loop.call_later(HEARTBEAT_SECONDS, self._beat)

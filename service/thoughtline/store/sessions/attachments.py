@@ -30,7 +30,7 @@ class Attachments:
         """What `keep_gist` has kept for each of these sessions, if anything."""
         keys, gists = schema.of(tenant), {}
         reads = [("HGET", keys.session(id), "gist") for id in ids]
-        replies = await self._store.redis.pipeline(keys.state, reads, skip_damaged=True) if ids else []
+        replies = await self._store.redis.pipeline(keys.state, reads, skip_damaged=True)
         for id, sealed in zip(ids, replies, strict=True):
             if sealed:
                 with damage.skipped(id):

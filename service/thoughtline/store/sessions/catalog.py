@@ -39,7 +39,10 @@ class Catalog:
         """Whoever they belong to. A damaged one is left out, so that it spoils no list, and is added to `damaged`."""
         keys, vault = schema.of(tenant), self._store.vault
         commands = [("HMGET", keys.session(id), "version", "head", "name", "audience", "review") for id in ids]
-        rows = await self._store.redis.pipeline(keys.state, commands, skip_damaged=True) if ids else []
+        rows = await self._store.redis.pipeline(keys.state, commands, skip_damaged=True)
+        if old := [id for id, row in zip(ids, rows, strict=True) if row and row[0] and not row[3]]:
+            await self.converter.convert(tenant, old)
+            rows = await self._store.redis.pipeline(keys.state, commands, skip_damaged=True)
         sessions = []
         for id, row in zip(ids, rows, strict=True):
             if row is None or any(row):

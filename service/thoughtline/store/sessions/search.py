@@ -128,7 +128,7 @@ class Search:
                 if (room := room - steps * each) <= 0 or progress.read < head.steps:
                     break
         commands = [("XRANGE", progress.session.stream, first, last) for progress, first, last in parts]
-        replies = await self._store.redis.pipeline(line[0].session.hash, commands, skip_damaged=True) if parts else []
+        replies = await self._store.redis.pipeline(line[0].session.hash, commands, skip_damaged=True)
         for (progress, *_), rows in zip(parts, replies, strict=True):
             thoughts, key = {}, progress.session.stream
             for _, fields in rows or ():

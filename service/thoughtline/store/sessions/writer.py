@@ -142,7 +142,7 @@ class Writer:
         return scripts.write(
             store.redis,
             tenant=tenant_of(store, identity.tenant),
-            expires=str(self._registry.deadline()),
+            expires=self._registry.deadline(),
             rate_limit=limits.session_requests_per_minute,
             quota=limits.tenant_bytes,
             backlog=min(store.settings.feed_backlog, MIN_BACKLOG + limits.tenant_bytes // QUOTA_BYTES_AN_EVENT),
