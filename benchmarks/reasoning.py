@@ -5,15 +5,19 @@ of 1,000 memories, with the default model. The cost of the live checks is under 
 """
 
 import random
+import time
 from collections.abc import Iterator
 from functools import partial
 
 from benchmarks.rig.connection import Connection
 from benchmarks.rig.figures import Figure
+from benchmarks.rig.real_texts import real_thoughts
 from benchmarks.rig.service import service
 from benchmarks.rig.texts import english, thought, thoughts
 from benchmarks.rig.timing import milliseconds, percentile
+from thoughtline.reasoning import live
 from thoughtline.settings import Settings
+from thoughtline.thinking.classify import classify
 
 MODES = ("balanced", "intuitive", "deliberative", "creative", "analytical")
 
@@ -21,6 +25,8 @@ MODES = ("balanced", "intuitive", "deliberative", "creative", "analytical")
 def measure(quick: bool) -> Iterator[Figure]:
     calls = 20 if quick else 200
     rng = random.Random(7)
+    cost = min(microseconds_a_thought() for _ in range(20))
+    yield Figure("Type and live checks of a thought", cost, "µs", note="CPU time, on text shaped like real thoughts")
     with (
         service(THOUGHTLINE_EMBEDDING_MODEL=Settings().embedding_model) as running,
         Connection(running.node.port) as connection,
@@ -51,6 +57,15 @@ def measure(quick: bool) -> Iterator[Figure]:
         problems = [{"input": problem(rng), "mode": rng.choice(MODES)} for _ in range(calls)]
         yield Figure("think, p95", p95("think", problems), "ms", at_most=40, note=f"memories ranked by {ranking}")
         yield Figure("think, 256 KiB of input, p95", p95("think", [{"input": thoughts(2**18)[0]}] * 5), "ms")
+
+
+def microseconds_a_thought() -> float:
+    texts, trail = real_thoughts(), b""
+    started = time.thread_time()
+    for text in texts:
+        classify(text)
+        _, trail = live.check(text, 2, trail)
+    return (time.thread_time() - started) / len(texts) * 1e6
 
 
 def worked_sum(rng: random.Random) -> str:

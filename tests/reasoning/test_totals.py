@@ -20,6 +20,9 @@ def test_a_total_that_is_not_the_sum_of_its_list_is_quoted_with_the_sum():
     [
         (f"The work:\n{DAYS}\n\n**Total: 10 days**", "8 days"),
         (f"{DAYS}\n- Total: 9 days", "8 days"),
+        (f"{DAYS}\n**TOTAL**: 9 days", "8 days"),
+        (f"{DAYS}\nSo the total effort is 9 days.", "8 days"),
+        (f"That makes 9 days total:\n{DAYS}", "8 days"),
         (f"I have read the ticket. It touches 4 services. Estimate: 5 days in total.\r\n\r\n{DAYS}", "8 days"),
         (f"Total: about 5 days\n{DAYS}", "8 days"),
         ("1. Phase 1 (3 weeks)\n   - design: 3 days\n2. Port 40 tables - 3 weeks\nTotal: 5 weeks", "6"),
@@ -47,6 +50,7 @@ def test_totals_are_read_as_models_write_them(text, right):
         f"{DAYS}\nTotal: 8-10 days",
         f"{DAYS}\nTotal: 10 days with a buffer",
         f"{DAYS}\nTotal: 3 days",
+        f"{DAYS}\nThe invoice total fell behind by 5 days.",
         f"{DAYS}\nTotal: 5 days. The first two run in parallel.",
         f"{DAYS}\nIs the total 5 days?",
         f"We have 10 days in total:\n{DAYS}",

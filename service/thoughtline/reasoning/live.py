@@ -30,8 +30,9 @@ def check(text: str, step: int, trail: bytes) -> tuple[list[Finding], bytes]:
     """
     utf8 = text.encode()
     findings = _wrong_sums(text, step) if may_hold_wrong_sum(text[:READ_LENGTH]) else []
-    if "\n" in text and total.may_state_total(text):
-        findings += _wrong_totals(text, step)
+    # A longer thought's totals are left to the analysis, since a list that is cut short would not add up.
+    if len(text) <= READ_LENGTH and "\n" in text and total.states_total(text):
+        findings += filter(None, islice(total.check_text(text, step), READ_TOTALS))
     letters = utf8.translate(_PLAIN).strip() if len(utf8) <= READ_LENGTH else utf8
     if letters.startswith((b"step", b"thought")) and len(letters) > circling.SHORT // 2:
         letters = letters.removeprefix(b"step").removeprefix(b"thought").lstrip(b"0123456789/# ")
@@ -48,11 +49,6 @@ def _stalls(trail: bytes, mark: bytes, times: int, text: str) -> bool:
     if trail.count(trail[-_MARK:]) >= 2 or mark * 2 in trail:
         return True
     return times >= circling.OFTEN and len(text) >= circling.SHORT
-
-
-def _wrong_totals(text: str, step: int) -> list[Finding]:
-    """A longer thought is left to the analysis, since a list that is cut short would not add up."""
-    return list(filter(None, islice(total.check_text(text, step), READ_TOTALS))) if len(text) <= READ_LENGTH else []
 
 
 def _wrong_sums(text: str, step: int) -> list[Finding]:

@@ -97,7 +97,7 @@ _CHINESE = _Cues(
 # Cues that count at the start of a later sentence. Most thoughts end by naming the next thing to check or improve, so
 # such words do not count there.
 _LATER = _Cues(
-    r"\. ?\**+",
+    r"\.[ *]*+(?![-.\da-z])",
     "(?![a-ce-z_/-])",
     observation="I notice",
     hypothesis="Maybe|Perhaps|I suspect|My hypothesis|Peut-être|也许|或许",

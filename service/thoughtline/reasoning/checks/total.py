@@ -15,12 +15,24 @@ from thoughtline.reasoning.sums.tokens import NUMBER, OPERATOR, Token, tokenize
 from thoughtline.reasoning.sums.units import Exact
 from thoughtline.reasoning.trace import Findings, Trace
 
-# A longer list or line is not read, which bounds the work on one total.
+# A longer step, list or line is not read, which bounds the work on one total.
+STEP_LENGTH = 32_768
+LIST_LENGTH = 1200
 MOST_LINES = 20
 LINE_LENGTH = 200
 APPROXIMATE = Fraction(15, 100)
 
-_TOTAL = re.compile(r"\btotal(?:s|ing|ling)?\b(?![_(.]\w)|总计|总共|合计|共计|一共|总[^\W\d]{1,3}[：:]", re.I)
+# "Total: 8 days", "the total cost is about $40" and "8 days in total", but not "the invoice total grew by 5%". The
+# pattern starts with a literal, which `re` finds quickly.
+_STATED = re.compile(
+    r"""otal(?<![\w.][Tt]otal) (?:
+        (?:s|l?ing|(?:[ ][^\W\d]+){0,3}?(?:[ *]*+[:=(]|[ ](?:is|of|de|be|comes[ ]to)))?
+        [ *~≈$€£¥]++ (?:(?:about|approx\w*\.?|roughly|around|environ)[ $€£¥]++)? \d
+      | (?:(?<=in[ ]total)|(?<=In[ ]total)|(?<=au[ ]total)|(?<=[\ds][ ]total)) \b
+    )""",
+    re.VERBOSE,
+)
+_STATED_IN_CHINESE = re.compile(r"(?:总计|总共|合计|共计|一共|总\w{1,3}[：:为是约])\D{0,6}\d")
 _FIGURE = re.compile(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?")
 _ITEM = re.compile(r"([ \t]*)(?:[-*+•] |\d{1,2}(?:[.)] |、))")
 # Near a list, these say that it is a part of the whole, that its items overlap, or that they are alternatives.
@@ -55,16 +67,18 @@ class _Line(NamedTuple):
     """The indent of an item of a list. None for any other line."""
 
 
-def may_state_total(text: str) -> bool:
-    """A test at the speed of C that spares most thoughts the search."""
-    if "otal" in text or "OTAL" in text:
+def states_total(text: str) -> bool:
+    """This runs on every thought, so `in` spares most of them the patterns."""
+    if (at := text.find("otal")) >= 0 and _STATED.search(text, at):
         return True
-    return not text.isascii() and ("总" in text or "合计" in text or "共计" in text or "一共" in text)
+    if "OTAL" in text and _STATED.search(text.lower()):
+        return True
+    return ("总" in text or "计" in text or "共" in text) and _STATED_IN_CHINESE.search(text) is not None
 
 
 def check(trace: Trace) -> Findings:
     for passage in trace.passages:
-        if may_state_total(passage.step.text):
+        if len(passage.step.text) <= STEP_LENGTH and states_total(passage.step.text):
             yield from check_text(passage.step.text, passage.place)
 
 
@@ -73,10 +87,10 @@ def check_text(text: str, step: int) -> Findings:
     for prose in text.split("```")[::2]:
         lines = [line for line in prose.splitlines() if line.strip()]
         for at, line in enumerate(lines):
-            if may_state_total(line) and len(line) <= LINE_LENGTH and (figures := _FIGURE.findall(line)):
+            if len(line) <= LINE_LENGTH and states_total(line) and (figures := _FIGURE.findall(line)):
                 first = max(at - MOST_LINES - 1, 0)
                 above, below = lines[first:at], lines[at + 1 : at + MOST_LINES + 2]
-                if _TOTAL.search(line) and _may_differ(figures[-1], reversed(above), below):
+                if _may_differ(figures[-1], reversed(above), below):
                     yield _wrong_total([_read(each) for each in (*above, line, *below)], len(above), step)
                 else:
                     yield None
@@ -102,7 +116,7 @@ def _read(line: str) -> _Line:
 def _wrong_total(lines: list[_Line], at: int, step: int) -> Finding | None:
     lists = list(_lists_beside(lines, at))
     parts = list(sentences(lines[at].text)) if lists else []
-    stated = next(filter(_TOTAL.search, parts), "")
+    stated = next(filter(states_total, parts), "")
     numbers = [token for token in tokenize(stated.rstrip("*:： ")) if token.kind == NUMBER]
     if len(numbers) != 1 or (total := numbers[0]).value is None or stated.endswith(("?", "？")):
         return None
@@ -114,7 +128,7 @@ def _wrong_total(lines: list[_Line], at: int, step: int) -> Finding | None:
     for span, items in lists:
         if any(_PARTIAL.search(line.text[:LINE_LENGTH]) for line in lines[max(span.start - 1, 0) : span.stop + 1]):
             return None
-        amounts = [amount for item in items if (amount := _amount(item, total))]
+        amounts = list(filter(None, takewhile(bool, (_amount(item, total) for item in items))))
         if len(amounts) == len(items) and not _goes_on_elsewhere(lines, span, total):
             if _agree(amounts, total, hedged=any(map(_HEDGE.search, (stated, *items)))):
                 return None
@@ -146,10 +160,14 @@ def _lists_beside(lines: list[_Line], at: int) -> Iterator[tuple[range, list[str
         run = lines[end + 1 : at] if direction == -1 else lines[at + 1 : end]
         goes_on = own is not None and direction == -1 and at + 1 < len(lines) and lines[at + 1].depth is not None
         is_cut = 0 <= end < len(lines) and lines[end].depth is None and lines[end].text[0].isspace()
-        if 2 <= len(run) <= MOST_LINES and not (goes_on or is_cut):
+        if (
+            2 <= len(run) <= MOST_LINES
+            and sum(len(line.text) for line in run) <= LIST_LENGTH
+            and not (goes_on or is_cut)
+        ):
             outermost = min(line.depth or 0 for line in run)
             items = [line.text for line in run if line.depth == outermost]
-            if len(items) > 1 and not any(len(item) > LINE_LENGTH or _TOTAL.search(item) for item in items):
+            if len(items) > 1 and not any(len(item) > LINE_LENGTH or states_total(item) for item in items):
                 yield range(end + 1, at + 1) if direction == -1 else range(at, end), items
 
 
