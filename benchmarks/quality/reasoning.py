@@ -92,7 +92,7 @@ def report_public(api: Api, folder: Path) -> None:
     print(f"arithmetic-mistakes: first mistake right in {share(right, len(flawed))}")
     for name in ("sound-solutions", "sound-science", "sound-tracking"):
         sound = rows(folder / f"{name}.jsonl")
-        flagged = sum(is_flagged(api, store(api, row["steps"])) for row in sound)
+        flagged = sum(is_flagged(api, store(api, list(filter(str.strip, row["steps"])))) for row in sound)
         print(f"{name}: any finding in {share(flagged, len(sound))}")
 
 
