@@ -6,7 +6,8 @@ services:
     plan: standard
     dockerfilePath: ./deploy/Dockerfile
     dockerContext: .
-    healthCheckPath: /readyz
+    # Render restarts an instance that fails this, which cures no outage of Redis.
+    healthCheckPath: /startedz
     envVars:
       - key: THOUGHTLINE_REDIS_URL
         fromService: {type: keyvalue, name: thoughtline-store, property: connectionString}
@@ -18,8 +19,8 @@ services:
 
   - type: keyvalue
     name: thoughtline-store
-    # The free plan has no disk.
-    plan: starter
+    # 1 GB, which is room for several tenants. The free plan has no disk, so Thoughtline would not start on it.
+    plan: standard
     maxmemoryPolicy: noeviction
     # Reachable from the private network only.
     ipAllowList: []

@@ -22,8 +22,11 @@ trustedProxies: []
 allowedOrigins: []
 
 auth:
-  # A Secret whose `api-keys` holds comma-separated tenant:key pairs. Empty generates a key for the tenant `default`.
+  # A Secret whose `api-keys` holds comma-separated tenant:key pairs. Empty generates a key for the tenant `default`,
+  # unless the release is first installed with oidc.issuer.
   existingSecret: ""
+  # A Secret whose `operator-keys` holds comma-separated name:key pairs. Empty leaves the operator's routes off.
+  operatorSecret: ""
   # Lets anyone in as the tenant `default`. Only for use behind a gateway that checks who calls.
   allowAnonymous: false
   oidc:
@@ -31,6 +34,20 @@ auth:
     audience: ""
     tenantClaim: ""
     clientId: ""
+    subjectClaim: ""
+    # The scopes that a token must have, with spaces between them; and the one without which it is read-only.
+    scopes: ""
+    writeScope: ""
+    # The values of tenantClaim that are let in. Empty means any.
+    tenants: []
+
+# A language model that reviews reasoning. With no URL, no text leaves the pods.
+reviewer:
+  # The base URL of an OpenAI-compatible API, which ends in /v1.
+  url: ""
+  model: ""
+  # A Secret with the key `reviewer-key`, if the API asks for one.
+  existingSecret: ""
 
 encryption:
   # A Secret whose `encryption-keys` holds comma-separated base64 32-byte keys. The chart generates none, because a key
@@ -45,6 +62,16 @@ extraEnv: []
 # Such as a private certificate authority for Redis, or another embedding model.
 extraVolumes: []
 extraVolumeMounts: []
+# Such as a proxy to a managed Redis, or one that keeps a token for it fresh in a file.
+extraContainers: []
+extraInitContainers: []
+
+# Of the service's pods, for a cloud's workload identity. No token for the Kubernetes API is mounted.
+serviceAccount:
+  create: false
+  # Empty means the release's name if it is created, and otherwise the namespace's default account.
+  name: ""
+  annotations: {}
 
 # One Redis server with a volume. Every write reaches the disk before it is answered.
 redis:
@@ -63,6 +90,16 @@ redis:
   nodeSelector: {}
   tolerations: []
 
+# Snapshots of the bundled Redis.
+backup:
+  enabled: false
+  # A PersistentVolumeClaim of yours, so that it outlives the release.
+  existingClaim: ""
+  schedule: "17 3 * * *"
+  keep: 7
+  # The name of a snapshot in that claim. Redis restarts from it, once, and sets its own data aside.
+  restoreFrom: ""
+
 # A Redis server, Sentinel or Cluster of your own, with redis.enabled false.
 externalRedis:
   # A Secret whose `url` is a redis://, rediss://, redis+sentinel:// or redis+cluster:// URL.
@@ -71,6 +108,8 @@ externalRedis:
 service:
   type: ClusterIP
   port: 80
+  # PreferDualStack gives it both an IPv4 and an IPv6 address. Empty means the cluster's first family.
+  ipFamilyPolicy: ""
   annotations: {}
 
 ingress:
@@ -86,6 +125,14 @@ httpRoute:
   enabled: false
   parentRefs: []
   hostnames: []
+  # GKE's Gateway refuses a route with timeouts, so there a GCPBackendPolicy lengthens them instead. With auto, that is
+  # done if the cluster has that kind. Set true under `helm template`, or false for another Gateway on GKE.
+  gke: auto
+
+readiness:
+  # Takes a pod out of service while it cannot reach Redis. That helps where only some pods lose it, as across zones.
+  # But in an outage of Redis it takes out every pod, and the proxy's own 503 then ends each EventSource for good.
+  needsRedis: false
 
 resources:
   requests: {cpu: 250m, memory: 512Mi}

@@ -100,7 +100,7 @@ class App(Starlette):
     async def _live(self) -> AsyncIterator[None]:
         worker = self._current_worker()
         try:
-            await open_if_there(worker.service)
+            worker.has_started = await open_if_there(worker.service)
             async with exporter.reporting(self._settings, worker.service.store.fullness):
                 # Requests make many objects and few cycles, so the collector's default pace is wasted on them.
                 gc.freeze()
@@ -113,13 +113,15 @@ class App(Starlette):
             await self._observer.close()
 
 
-async def open_if_there(service: Service) -> None:
+async def open_if_there(service: Service) -> bool:
     """A Redis that is away may come back, so the node starts unready. Any other fault stops the start."""
     try:
         await service.store.open()
     except Failure as failure:
         if failure.code is not Code.UNAVAILABLE:
             raise
+        return False
+    return True
 
 
 @contextlib.contextmanager

@@ -32,4 +32,6 @@ def render(*flags, release="thoughtline"):
 
 
 def pod(workload):
+    if workload["kind"] == "CronJob":
+        return workload["spec"]["jobTemplate"]["spec"]["template"]["spec"]
     return workload["spec"] if workload["kind"] == "Pod" else workload["spec"]["template"]["spec"]

@@ -5,7 +5,17 @@ workers: 2
 trustedProxies: [10.0.0.0/8, "fd00::/8"]
 allowedOrigins: ["https://app.example.com"]
 auth:
-  oidc: {issuer: "https://login.example.com", audience: thoughtline, tenantClaim: org, clientId: dashboard}
+  operatorSecret: mine
+  oidc:
+    issuer: https://login.example.com
+    audience: thoughtline
+    tenantClaim: org
+    clientId: dashboard
+    subjectClaim: uid
+    scopes: openid think
+    writeScope: write
+    tenants: [red, blue]
+reviewer: {url: "http://model.ai:8080/v1", model: reviewer, existingSecret: mine}
 encryption: {existingSecret: mine}
 settings: {THOUGHTLINE_SESSION_TTL: 7776000, COGNITIVE_TEMPERATURE: 0.5, COGNITIVE_ENABLE_EMOTION: false}
 extraEnv:
@@ -13,12 +23,22 @@ extraEnv:
     valueFrom: {secretKeyRef: {name: mine, key: otlp-headers}}
 extraVolumes: [{name: authority, secret: {secretName: mine}}]
 extraVolumeMounts: [{name: authority, mountPath: /etc/authority}]
+extraContainers:
+  - &sidecar
+    name: proxy
+    image: registry.example.com/proxy
+    securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+extraInitContainers: [{<<: *sidecar, name: token}]
+serviceAccount: {create: true, annotations: {example.com/role: thoughtline}}
+readiness: {needsRedis: true}
+backup: {enabled: true, existingClaim: backups, restoreFrom: snapshot.rdb}
 redis:
   storage: {size: 20Gi, className: fast}
   nodeSelector: {disk: fast}
   tolerations: [{key: stores, operator: Exists}]
 service:
   type: LoadBalancer
+  ipFamilyPolicy: PreferDualStack
   annotations: {example.com/internal: "true"}
 ingress:
   enabled: true

@@ -14,7 +14,13 @@ from tests.harness.programs import conda
 
 pytestmark = pytest.mark.system
 
-OWN_SECRETS = ["--set", "redis.enabled=false,externalRedis.existingSecret=mine,auth.existingSecret=mine"]
+OWN_KEYS = ["api-keys", "operator-keys", "reviewer-key", "encryption-keys", "url"]
+OWN_SECRETS = [
+    "--set",
+    "redis.enabled=false,externalRedis.existingSecret=mine,auth.existingSecret=mine",
+    "--set",
+    "backup.enabled=false,backup.restoreFrom=",
+]
 
 
 class Namespace:
@@ -24,7 +30,7 @@ class Namespace:
         labels = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}
         api.post("/api/v1/namespaces", json={"metadata": {"name": self.name, "labels": labels}}).raise_for_status()
         self.create("serviceaccounts", "default")
-        self.create("secrets", "mine", stringData=dict.fromkeys(["api-keys", "encryption-keys", "url"], "mine"))
+        self.create("secrets", "mine", stringData=dict.fromkeys(OWN_KEYS, "mine"))
 
     def create(self, plural, name, **fields):
         self.api.post(f"{self.path}/{plural}", json={"metadata": {"name": name}, **fields}).raise_for_status()
@@ -65,11 +71,11 @@ def namespace(kubernetes):
 
 
 @pytest.mark.parametrize(
-    ("flags", "generated"),
-    [([], 2), (EVERY_OPTION, 2), ([*EVERY_OPTION, *OWN_SECRETS], 0)],
+    ("flags", "generated", "pods"),
+    [([], 2, 3), (EVERY_OPTION, 1, 4), ([*EVERY_OPTION, *OWN_SECRETS], 0, 2)],
     ids=["defaults", "every option", "outside Redis"],
 )
-def test_install_upgrade_and_rollback_are_accepted_and_change_no_secret(namespace, flags, generated):
+def test_install_upgrade_and_rollback_are_accepted_and_change_no_secret(namespace, flags, generated, pods):
     namespace.helm("install", "thoughtline", CHART, *IMAGE, *flags)
     first_secrets, first_image = namespace.secrets(), namespace.image()
     assert len(first_secrets.keys() - {"mine"}) == generated
@@ -83,8 +89,8 @@ def test_install_upgrade_and_rollback_are_accepted_and_change_no_secret(namespac
     assert namespace.secrets() == first_secrets
 
     objects = by_name(namespace.helm("get", "manifest", "thoughtline") + namespace.helm("get", "hooks", "thoughtline"))
-    specs = [pod(item) for item in objects.values() if item["kind"] in ("Deployment", "StatefulSet", "Pod")]
-    assert len(specs) == (3 if generated else 2)
+    specs = [pod(item) for item in objects.values() if item["kind"] in ("Deployment", "StatefulSet", "CronJob", "Pod")]
+    assert len(specs) == pods
     for spec in specs:
         # The StatefulSet controller would add this volume.
         spec.setdefault("volumes", []).append({"name": "data", "persistentVolumeClaim": {"claimName": "data"}})
@@ -110,6 +116,18 @@ def test_an_upgrade_leaves_redis_running_and_a_reinstall_finds_the_same_secrets(
     namespace.helm("uninstall", "thoughtline")
     namespace.helm("install", "thoughtline", CHART, *IMAGE)
     assert namespace.secrets() == first_secrets
+
+
+def test_a_generated_key_stays_when_oidc_is_added_until_its_secret_is_deleted(namespace):
+    def has_key():
+        namespace.helm("upgrade", "thoughtline", CHART, *IMAGE, "--set", oidc)
+        return "THOUGHTLINE_API_KEYS" in str(namespace.workload("deployments", "thoughtline")["spec"])
+
+    oidc = "auth.oidc.issuer=https://login.example.com,auth.oidc.audience=thoughtline"
+    namespace.helm("install", "thoughtline", CHART, *IMAGE)
+    assert has_key()
+    namespace.api.delete(f"{namespace.path}/secrets/thoughtline-auth").raise_for_status()
+    assert not has_key()
 
 
 def test_the_line_in_the_notes_reads_the_generated_key(namespace, tmp_path):

@@ -26,13 +26,16 @@ class Kubelet:
         self.local = {
             "thoughtline-redis:6379": f"127.0.0.1:{self.redis}",
             "thoughtline:80": f"127.0.0.1:{self.http}",
-            "0.0.0.0": "127.0.0.1",
+            "thoughtline-redis": "127.0.0.1",
+            "::": "127.0.0.1",
             "3000": self.http,
             "9464": self.metrics,
             "6379": self.redis,
             "/etc/redis": folder,
             "/data": folder,
+            "/backups": folder / "backups",
         }
+        (folder / "backups").mkdir()
         config = objects["ConfigMap/thoughtline-redis"]["data"]["redis.conf"]
         (folder / "redis.conf").write_text(f"{self.localise(config)}\nbind 127.0.0.1\n")
 
@@ -55,7 +58,9 @@ class Kubelet:
         }
 
     def command(self, parts, env):
-        return [re.sub(r"\$\((\w+)\)", lambda found: env[found[1]], self.localise(part)) for part in parts]
+        return [
+            re.sub(r"\$\((\w+)\)", lambda found: env.get(found[1], found[0]), self.localise(part)) for part in parts
+        ]
 
     def server(self, container, port):
         env = self.environment(container)
@@ -101,3 +106,55 @@ def test_the_default_chart_does_the_main_job_and_survives_a_crash_of_both_pods(t
             node.start()
             with job.client(node.url, key) as caller:
                 assert job.read(caller, session) == job.STEPS
+
+
+def test_a_backup_brings_every_session_back_and_the_pods_stay_ready_meanwhile(tmp_path):
+    values = "settings.THOUGHTLINE_EMBEDDING_MODEL=off,backup.enabled=true,backup.existingClaim=mine,backup.keep=2"
+    kubelet = Kubelet(render("--set", values), tmp_path)
+    store, service, backup = map(
+        kubelet.container, ["StatefulSet/thoughtline-redis", "Deployment/thoughtline", "CronJob/thoughtline-backup"]
+    )
+
+    def restore(name):
+        objects = render("--set", f"{values},backup.restoreFrom={name}")
+        (container,) = pod(objects["StatefulSet/thoughtline-redis"])["initContainers"]
+        return kubelet.run(container, container["command"])
+
+    def restart():
+        redis.start()
+        wait_until(lambda: caller.get("/readyz").is_success, "Redis")
+
+    for old in ("thoughtline-20200101-000000.rdb", "thoughtline-20200102-000000.rdb"):
+        (tmp_path / "backups" / old).write_bytes(b"REDIS0012 cut short")
+    key = kubelet.secret("thoughtline-auth", "api-keys").removeprefix("default:")
+    with (
+        kubelet.server(store, kubelet.redis) as redis,
+        kubelet.server(service, kubelet.http) as node,
+        job.client(node.url, key) as caller,
+    ):
+        wait_until(lambda: caller.get("/readyz").is_success, "Redis")
+        kept = {caller.start(f"Task {number}."): [f"Task {number}."] for number in range(50)}
+        done = kubelet.run(backup, backup["command"])
+        assert done.returncode == 0, done.stderr
+        damaged, snapshot = sorted(path.name for path in (tmp_path / "backups").iterdir())
+        assert damaged == "thoughtline-20200102-000000.rdb"
+        assert snapshot in done.stdout
+        caller.delete(f"/api/sessions/{next(iter(kept))}").raise_for_status()
+        caller.start("After the backup.")
+
+        redis.stop()
+        assert caller.get(service["readinessProbe"]["httpGet"]["path"]).status_code == 200
+        assert caller.get("/readyz").status_code == 503
+        assert kubelet.run(backup, backup["command"]).returncode != 0
+        for name in (damaged, "missing.rdb"):
+            assert "backup.restoreFrom" in restore(name).stderr
+        assert restore(snapshot).returncode == 0
+        restart()
+        listed = caller.get("/api/sessions").json()["sessions"]
+        assert {row["id"]: job.read(caller, row["id"]) for row in listed} == kept
+
+        later = caller.start("After the restore.")
+        redis.kill()
+        assert restore(snapshot).returncode == 0  # The pod starts again while the value is still set.
+        restart()
+        assert job.read(caller, later) == ["After the restore."]

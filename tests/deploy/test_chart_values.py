@@ -27,6 +27,10 @@ pytestmark = pytest.mark.system
         ("auth.oidc.issuer=https://login.example.com", "needs auth.oidc.audience"),
         ("auth.oidc.audience=thoughtline", "auth.oidc.issuer is required"),
         ("auth.allowAnonymous=true,service.type=LoadBalancer", "auth.allowAnonymous"),
+        ("auth.oidc.tenants={red}", "auth.oidc.issuer is required"),
+        ("reviewer.url=http://model/v1", "reviewer.model"),
+        ("backup.enabled=true", "backup.existingClaim"),
+        ("backup.restoreFrom=../dump.rdb,backup.existingClaim=mine", "restoreFrom"),
         ("ingress.enabled=true", "ingress.host"),
         ("ingress.enabled=true,ingress.host=*.example.com", "publicUrl is required"),
         ("httpRoute.enabled=true", "httpRoute.parentRefs"),
@@ -52,10 +56,27 @@ def test_the_chart_names_the_version_of_the_service():
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == thoughtline.__version__
 
 
-def test_each_name_that_the_schema_takes_under_settings_is_a_setting():
-    schema = json.loads((CHART / "values.schema.json").read_text())
+def test_every_setting_can_be_set_and_each_name_under_settings_is_one():
+    listed = json.loads((CHART / "values.schema.json").read_text())["properties"]["settings"]["properties"].keys()
     real = {name for kind in (Settings, Limits) for names in variables(kind).values() for name in names}
-    assert schema["properties"]["settings"]["properties"].keys() <= real
+    assert listed <= real
+    assert {
+        name for name in real - listed if f'"{name}"' not in (CHART / "templates" / "checks.yaml").read_text()
+    } == set()
+
+
+def test_with_oidc_alone_there_is_no_api_key():
+    objects = render("--set", "auth.oidc.issuer=https://login.example.com,auth.oidc.audience=thoughtline")
+    assert "thoughtline-auth" not in str(objects)
+
+
+@pytest.mark.parametrize(
+    "flags", [["--set", "httpRoute.gke=true"], ["--api-versions", "networking.gke.io/v1/GCPBackendPolicy"]]
+)
+def test_on_gke_a_policy_takes_the_place_of_the_routes_timeouts(flags):
+    objects = render(*EVERY_OPTION, *flags)
+    assert "timeouts" not in objects["HTTPRoute/thoughtline"]["spec"]["rules"][0]
+    assert objects["GCPBackendPolicy/thoughtline"]["spec"]["targetRef"]["name"] == "thoughtline"
 
 
 def test_the_defaults_open_nothing_to_the_outside():

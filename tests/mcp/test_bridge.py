@@ -41,6 +41,8 @@ def test_a_connection_and_its_subscription_outlast_a_restart_of_the_service(remo
 def test_the_stateless_revision_passes_with_its_headers(remote):
     node, api = remote
     with bridge(node.url, STATELESS) as client:
+        (task,) = {client.tool("sequential_thinking", **thought)["sessionId"] for thought in TASK}
+        assert_task_is_stored(api, task)
         session = client.think("Named in Greek.", sessionId="όνομα")["sessionId"]
         assert session in client.result("resources/read", uri=PREFIX + "όνομα")["contents"][0]["text"]
         client.exchange(

@@ -41,7 +41,7 @@ def chats(request, marketplace, tmp_path_factory):
     command = [*ISOLATED, sys.executable, "-m", "tests.plugin.chats", *arguments]
     done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=280)
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout) | {"home": folder / "home"}
+    return json.loads(done.stdout)
 
 
 def text_of(request):
@@ -55,9 +55,7 @@ def last_session(request):
 
 @pytest.mark.system
 def test_a_chat_has_the_core_tools_and_the_skill(chats):
-    assert {tool["name"].removeprefix(TOOL) for tool in chats["first"]["tools"] if TOOL in tool["name"]} == {
-        *tools.CORE
-    }
+    assert set(re.findall(TOOL + r"(\w+)", json.dumps(chats["first"]))) == {*tools.CORE}
     assert "thoughtline:thinking" in json.dumps(chats["first"])
 
 

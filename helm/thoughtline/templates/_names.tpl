@@ -8,7 +8,7 @@
 {{- $name -}}
 {{- end -}}
 
-{{/* These two take the context and a component: server, redis, metrics or test. */}}
+{{/* These two take the context and a component: server, redis, backup, metrics or test. */}}
 {{- define "thoughtline.selector" -}}
 app.kubernetes.io/name: thoughtline
 app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
@@ -29,8 +29,18 @@ helm.sh/chart: {{ $.Chart.Name }}-{{ $.Chart.Version | replace "+" "_" }}
 {{- end -}}
 {{- end -}}
 
+{{/* Empty with OIDC alone. A key that was generated before OIDC was set up stays, since clients may use it. */}}
 {{- define "thoughtline.authSecret" -}}
-{{ .Values.auth.existingSecret | default (printf "%s-auth" (include "thoughtline.fullname" .)) }}
+{{- $generated := printf "%s-auth" (include "thoughtline.fullname" .) -}}
+{{- if .Values.auth.existingSecret -}}
+{{ .Values.auth.existingSecret }}
+{{- else if or (not .Values.auth.oidc.issuer) (lookup "v1" "Secret" .Release.Namespace $generated) -}}
+{{ $generated }}
+{{- end -}}
+{{- end -}}
+
+{{- define "thoughtline.serviceAccount" -}}
+{{ .Values.serviceAccount.name | default (ternary (include "thoughtline.fullname" .) "" .Values.serviceAccount.create) }}
 {{- end -}}
 
 {{- define "thoughtline.redisSecret" -}}

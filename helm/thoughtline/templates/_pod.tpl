@@ -35,6 +35,12 @@ THOUGHTLINE_OIDC_ISSUER: {{ .Values.auth.oidc.issuer | quote }}
 THOUGHTLINE_OIDC_AUDIENCE: {{ .Values.auth.oidc.audience | quote }}
 THOUGHTLINE_TENANT_CLAIM: {{ .Values.auth.oidc.tenantClaim | quote }}
 THOUGHTLINE_OIDC_CLIENT_ID: {{ .Values.auth.oidc.clientId | quote }}
+THOUGHTLINE_SUBJECT_CLAIM: {{ .Values.auth.oidc.subjectClaim | quote }}
+THOUGHTLINE_OIDC_SCOPES: {{ .Values.auth.oidc.scopes | quote }}
+THOUGHTLINE_OIDC_WRITE_SCOPE: {{ .Values.auth.oidc.writeScope | quote }}
+THOUGHTLINE_OIDC_TENANTS: {{ join "," .Values.auth.oidc.tenants | quote }}
+THOUGHTLINE_REVIEWER_URL: {{ .Values.reviewer.url | quote }}
+THOUGHTLINE_REVIEWER_MODEL: {{ .Values.reviewer.model | quote }}
 THOUGHTLINE_METRICS_PORT: {{ ternary (.Values.metrics.port | int) "" .Values.metrics.enabled | quote }}
 OTEL_EXPORTER_OTLP_ENDPOINT: {{ .Values.tracing.endpoint | quote }}
 {{- end -}}

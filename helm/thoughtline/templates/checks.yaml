@@ -15,10 +15,20 @@
     "settings.THOUGHTLINE_MIN_REPLICAS would refuse every write, since the bundled Redis has no replica.")
   (list (and .auth.oidc.issuer (not .auth.oidc.audience))
     "auth.oidc.issuer needs auth.oidc.audience, or tokens meant for other services would pass.")
-  (list (and (not .auth.oidc.issuer) (or .auth.oidc.audience .auth.oidc.tenantClaim .auth.oidc.clientId))
+  (list (and (not .auth.oidc.issuer) (compact (values .auth.oidc)))
     "auth.oidc.issuer is required when another value of auth.oidc is set.")
   (list (and .auth.allowAnonymous (ne .service.type "ClusterIP"))
     "auth.allowAnonymous with this service.type would open every thought to the outside. Use ClusterIP behind your gateway.")
+  (list (ne (empty .reviewer.url) (empty .reviewer.model))
+    "reviewer.url and reviewer.model go together. Set both, or neither.")
+  (list (and .reviewer.existingSecret (not .reviewer.url))
+    "reviewer.existingSecret needs reviewer.url.")
+  (list (and (or .backup.enabled .backup.restoreFrom) (not .redis.enabled))
+    "backup is for the bundled Redis, which is off. Use the snapshots of your own Redis.")
+  (list (and (or .backup.enabled .backup.restoreFrom) (not .backup.existingClaim))
+    "backup.enabled and backup.restoreFrom need backup.existingClaim, which names a PersistentVolumeClaim.")
+  (list (and .serviceAccount.annotations (not .serviceAccount.create))
+    "serviceAccount.annotations needs serviceAccount.create.")
   (list (and .ingress.enabled (not .ingress.host))
     "ingress.enabled needs ingress.host.")
   (list (and .httpRoute.enabled (not .httpRoute.parentRefs))
@@ -49,6 +59,10 @@
   "THOUGHTLINE_PUBLIC_URL" "publicUrl" "THOUGHTLINE_TRUSTED_PROXIES" "trustedProxies" "ALLOWED_ORIGINS" "allowedOrigins"
   "THOUGHTLINE_OIDC_ISSUER" "auth.oidc.issuer" "THOUGHTLINE_OIDC_AUDIENCE" "auth.oidc.audience"
   "THOUGHTLINE_TENANT_CLAIM" "auth.oidc.tenantClaim" "THOUGHTLINE_OIDC_CLIENT_ID" "auth.oidc.clientId"
+  "THOUGHTLINE_SUBJECT_CLAIM" "auth.oidc.subjectClaim" "THOUGHTLINE_OIDC_SCOPES" "auth.oidc.scopes"
+  "THOUGHTLINE_OIDC_WRITE_SCOPE" "auth.oidc.writeScope" "THOUGHTLINE_OIDC_TENANTS" "auth.oidc.tenants"
+  "THOUGHTLINE_OPERATOR_KEYS" "auth.operatorSecret" "THOUGHTLINE_REVIEWER_KEY" "reviewer.existingSecret"
+  "THOUGHTLINE_REVIEWER_URL" "reviewer.url" "THOUGHTLINE_REVIEWER_MODEL" "reviewer.model"
   "OTEL_EXPORTER_OTLP_ENDPOINT" "tracing.endpoint"
 -}}
 {{- $names := keys .settings -}}
@@ -62,6 +76,8 @@
 {{- /* Under `helm template` there is no cluster to ask, and even a list comes back as nothing. */ -}}
 {{- $secrets := list
   (list "auth.existingSecret" .auth.existingSecret "api-keys")
+  (list "auth.operatorSecret" .auth.operatorSecret "operator-keys")
+  (list "reviewer.existingSecret" .reviewer.existingSecret "reviewer-key")
   (list "encryption.existingSecret" .encryption.existingSecret "encryption-keys")
   (list "redis.existingSecret" .redis.existingSecret "password")
   (list "externalRedis.existingSecret" .externalRedis.existingSecret "url")

@@ -15,17 +15,26 @@ spec:
   template:
     metadata:
       labels: {{- merge (include "thoughtline.labels" (list . "server") | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
-      {{- with .Values.podAnnotations }}
+      {{- $annotations := deepCopy .Values.podAnnotations }}
+      {{- /* A restore replaces the pods too, so that none keeps a cache of the data that was set aside. */}}
+      {{- with .Values.backup.restoreFrom }}{{ $_ := set $annotations "thoughtline/restored-from" . }}{{ end }}
+      {{- with $annotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
       {{- include "thoughtline.pod" . | nindent 6 }}
       terminationGracePeriodSeconds: {{ .Values.terminationGracePeriodSeconds }}
+      {{- with include "thoughtline.serviceAccount" . }}
+      serviceAccountName: {{ . | quote }}
+      {{- end }}
+      {{- with .Values.extraInitContainers }}
+      initContainers: {{- toYaml . | nindent 8 }}
+      {{- end }}
       containers:
         - name: thoughtline
           image: {{ include "thoughtline.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          command: [thoughtline, serve, --host, 0.0.0.0, --port, "3000", --workers, {{ .Values.workers | quote }}]
+          command: [thoughtline, serve, --host, "::", --port, "3000", --workers, {{ .Values.workers | quote }}]
           env:
             {{- if .Values.redis.enabled }}
             - name: THOUGHTLINE_REDIS_URL
@@ -34,7 +43,15 @@ spec:
             {{- else }}
             {{- include "thoughtline.fromSecret" (list "THOUGHTLINE_REDIS_URL" .Values.externalRedis.existingSecret "url") | nindent 12 }}
             {{- end }}
-            {{- include "thoughtline.fromSecret" (list "THOUGHTLINE_API_KEYS" (include "thoughtline.authSecret" .) "api-keys") | nindent 12 }}
+            {{- with include "thoughtline.authSecret" . }}
+            {{- include "thoughtline.fromSecret" (list "THOUGHTLINE_API_KEYS" . "api-keys") | nindent 12 }}
+            {{- end }}
+            {{- with .Values.auth.operatorSecret }}
+            {{- include "thoughtline.fromSecret" (list "THOUGHTLINE_OPERATOR_KEYS" . "operator-keys") | nindent 12 }}
+            {{- end }}
+            {{- with .Values.reviewer.existingSecret }}
+            {{- include "thoughtline.fromSecret" (list "THOUGHTLINE_REVIEWER_KEY" . "reviewer-key") | nindent 12 }}
+            {{- end }}
             {{- with .Values.encryption.existingSecret }}
             {{- include "thoughtline.fromSecret" (list "THOUGHTLINE_ENCRYPTION_KEYS" . "encryption-keys") | nindent 12 }}
             {{- end }}
@@ -66,7 +83,7 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: {{ ternary "/readyz" "/startedz" .Values.readiness.needsRedis }}, port: http}
             periodSeconds: 5
             timeoutSeconds: 3
           lifecycle:
@@ -80,6 +97,9 @@ spec:
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
+        {{- with .Values.extraContainers }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       volumes:
         - name: tmp
           emptyDir: {}

@@ -8,6 +8,9 @@ metadata:
   {{- end }}
 spec:
   type: {{ .Values.service.type }}
+  {{- with .Values.service.ipFamilyPolicy }}
+  ipFamilyPolicy: {{ . }}
+  {{- end }}
   selector: {{- include "thoughtline.selector" (list . "server") | nindent 4 }}
   ports:
     - {name: http, port: {{ .Values.service.port }}, targetPort: http, appProtocol: http}

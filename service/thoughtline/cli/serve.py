@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import socket
 import sys
 
 import click
@@ -15,9 +16,11 @@ from thoughtline.monitoring import exporter, logs
 from thoughtline.service import Service
 from thoughtline.settings import Settings, load
 
+_EVERY_ADDRESS = "::"
+
 
 @click.command()
-@click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
+@click.option("--host", help="The address to listen on; :: is every one, IPv4 and IPv6.  [default: 127.0.0.1]")
 @click.option("--port", help="The port to listen on.  [default: 3000]", metavar="INTEGER")
 @click.option("--workers", type=click.IntRange(min=1), default=1, show_default=True, help="Worker processes.")
 def serve(host: str | None, port: str | None, workers: int) -> None:
@@ -26,6 +29,8 @@ def serve(host: str | None, port: str | None, workers: int) -> None:
     # process ignores a signal that has no handler.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     settings = load(host=host, port=port)
+    if settings.host == _EVERY_ADDRESS and not socket.has_dualstack_ipv6():
+        settings = load(host="0.0.0.0", port=port)
     os.environ["THOUGHTLINE_HOST"] = settings.host  # Each worker reads its settings for itself.
     os.environ["PORT"] = str(settings.port)
     create_app()
@@ -38,7 +43,8 @@ def serve(host: str | None, port: str | None, workers: int) -> None:
         uvicorn.run(
             f"{__name__}:create_app",
             factory=True,
-            host=settings.host,
+            # A lone worker binds through asyncio, where "::" is IPv6 alone and "" is both.
+            host="" if settings.host == _EVERY_ADDRESS and workers == 1 else settings.host,
             port=settings.port,
             workers=workers,
             log_config=None,

@@ -41,8 +41,8 @@ def stdio(wanted: str | None, scope: str | None, url: str | None, tenant: str) -
     os.dup2(2, 1)  # Whatever a library prints now goes to standard error.
     gc.freeze()
     if url and url.strip():
-        endpoint = remote_url.url_of(url, "/mcp", tools=wanted, scope=names.scope, inferredScope=names.inferred_scope)
-        run(_bridge(settings, endpoint, source, output))
+        options = {"tools": wanted, "scope": names.scope, "inferredScope": names.inferred_scope}
+        run(_bridge(settings, remote_url.url_of(url, "/mcp", process=os.urandom(16).hex(), **options), source, output))
     else:
         run(_serve(settings, caller, listed, source, output))
 

@@ -61,7 +61,10 @@ class Endpoint:
         except Exception as error:
             # The server breaks off an answer that is left unfinished. Raised again, the message would reach its log.
             record_failure(error.code if isinstance(error, Failure) else INTERNAL)
-            log.exception("An answer broke off", extra={"fields": {"request_id": observation.request_id()}})
+            level = logging.WARNING if isinstance(error, Failure) else logging.ERROR
+            log.log(
+                level, "An answer broke off", exc_info=True, extra={"fields": {"request_id": observation.request_id()}}
+            )
 
     def _no_route(self, request: Request) -> Reply:
         if not self._routes:

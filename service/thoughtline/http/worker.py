@@ -18,6 +18,8 @@ class Worker:
         self.loop = asyncio.get_running_loop()
         self.on_loopback = on_loopback
         self.started = time.monotonic()
+        self.has_started = False
+        """Whether it has ever reached its store."""
         self.service = Service(settings)
         self.streams = OpenStreams()
         self.stalls = Stalls()

@@ -20,6 +20,7 @@ from thoughtline.mcp.tokens import Connection
 from thoughtline.monitoring.calls import record_failure
 from thoughtline.store.feed.events import EventId
 from thoughtline.thinking import labels
+from thoughtline.thinking.address import SessionName
 
 Handler = Callable[[Request], Awaitable[Reply]]
 
@@ -36,16 +37,19 @@ class Remote(Peer):
         await self.service.connections.watch(self.caller.identity, self.caller.connection, uri, since)
 
 
-class _Labelled(msgspec.Struct, frozen=True):
+class _Options(msgspec.Struct, frozen=True):
     label: tuple[Text, ...] = ()
+    process: SessionName | None = None
+    """A random name of the `thoughtline stdio --url` that calls. It is a connection even in the stateless revision."""
 
 
 def caller(request: Request) -> Caller:
     found = request.caller()
     found.is_model = True
     if sent := request.scope["query_string"]:
-        pairs = query.read_cached(_Labelled, sent).label
-        found.labels = _labels(pairs) if pairs else None
+        options = query.read_cached(_Options, sent)
+        found.labels = _labels(options.label) if options.label else None
+        found.connection = options.process and f"process-{options.process}"
     return found
 
 

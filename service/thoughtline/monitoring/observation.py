@@ -10,7 +10,7 @@ import msgspec
 from starlette.types import Scope
 
 METHODS = frozenset(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"])
-PROBES = ("/livez", "/readyz")
+PROBES = ("/livez", "/readyz", "/startedz")
 _SAFE_ID = re.compile(rb"[\w.:=+/-]{1,128}")
 
 

@@ -38,10 +38,21 @@ async def live(request: Request) -> Probe:
 
 async def ready(request: Request) -> Probe:
     """Whether the worker can serve: it reaches Redis, and is not stopping."""
+    _check_not_stopping(request)
+    await request.service.store.verify()
+    request.worker.has_started = True
+    return Probe("ok")
+
+
+async def started(request: Request) -> Probe:
+    """Whether the worker has reached Redis once, and is not stopping. It stays so while Redis is away."""
+    _check_not_stopping(request)
+    return Probe("ok") if request.worker.has_started else await ready(request)
+
+
+def _check_not_stopping(request: Request) -> None:
     if request.worker.streams.is_draining:
         raise Failure(Code.UNAVAILABLE, "This node is stopping.", retry_after=1)
-    await request.service.store.verify()
-    return Probe("ok")
 
 
 ROUTES = (
@@ -49,4 +60,5 @@ ROUTES = (
     Route("GET", "/api/health", health, Access.OPEN, result=Health),
     Route("GET", "/livez", live, Access.OPEN, result=Probe),
     Route("GET", "/readyz", ready, Access.OPEN, result=Probe),
+    Route("GET", "/startedz", started, Access.OPEN, result=Probe),
 )

@@ -13,4 +13,6 @@ spec:
       from:
         - podSelector:
             matchLabels: {{- include "thoughtline.selector" (list . "server") | nindent 14 }}
+        - podSelector:
+            matchLabels: {{- include "thoughtline.selector" (list . "backup") | nindent 14 }}
 {{- end }}

@@ -19,6 +19,19 @@ spec:
         checksum/config: {{ include "thoughtline.redisConfig" . | sha256sum }}
     spec:
       {{- include "thoughtline.pod" . | nindent 6 }}
+      {{- with .Values.backup.restoreFrom }}
+      initContainers:
+        - name: restore
+          image: {{ $.Values.redis.image | quote }}
+          command: [sh, -c, {{ $.Files.Get "scripts/restore.sh" | quote }}]
+          env:
+            - {name: SNAPSHOT, value: {{ . | quote }}}
+          resources: {{- toYaml $.Values.redis.resources | nindent 12 }}
+          securityContext: {{- include "thoughtline.containerSecurity" $ | nindent 12 }}
+          volumeMounts:
+            - {name: data, mountPath: /data}
+            - {name: backups, mountPath: /backups, readOnly: true}
+      {{- end }}
       containers:
         - name: redis
           image: {{ .Values.redis.image | quote }}
@@ -44,6 +57,10 @@ spec:
       volumes:
         - name: config
           configMap: {name: {{ $name }}}
+        {{- if .Values.backup.restoreFrom }}
+        - name: backups
+          persistentVolumeClaim: {claimName: {{ .Values.backup.existingClaim | quote }}}
+        {{- end }}
       {{- range $field, $value := pick .Values.redis "nodeSelector" "tolerations" }}
       {{- if $value }}
       {{ $field }}: {{- toYaml $value | nindent 8 }}

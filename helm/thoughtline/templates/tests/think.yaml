@@ -20,6 +20,11 @@ spec:
           import os
           import httpx2
 
+          if "API_KEYS" not in os.environ:
+              httpx2.get(os.environ["URL"] + "/readyz").raise_for_status()
+              httpx2.get(os.environ["URL"] + "/.well-known/oauth-protected-resource").raise_for_status()
+              print("The service reaches Redis, and offers sign-in.")
+              raise SystemExit
           key = os.environ["API_KEYS"].split(",")[0].partition(":")[2].strip()
           with httpx2.Client(base_url=os.environ["URL"], headers={"X-API-Key": key}, timeout=30) as client:
               started = client.post("/api/sessions", json={"thought": "Does this release work?"}).raise_for_status()
@@ -31,7 +36,9 @@ spec:
       env:
         - name: URL
           value: http://{{ include "thoughtline.fullname" . }}:{{ .Values.service.port }}
-        {{- include "thoughtline.fromSecret" (list "API_KEYS" (include "thoughtline.authSecret" .) "api-keys") | nindent 8 }}
+        {{- with include "thoughtline.authSecret" . }}
+        {{- include "thoughtline.fromSecret" (list "API_KEYS" . "api-keys") | nindent 8 }}
+        {{- end }}
       resources:
         requests: {cpu: 50m, memory: 64Mi}
         limits: {memory: 128Mi}
