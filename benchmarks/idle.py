@@ -25,13 +25,18 @@ from thoughtline.store.store import Store
 MONTH_SECONDS = 30 * 86_400
 
 
-async def stored_keys(product: Service, count: int) -> list[str]:
-    store = Store(settings.load(product.node.env))
-    await store.open()
-    made = [api_keys.mint(f"tenant-{number}") for number in range(count)]
-    for _, record in made:
-        await StoredKeys(store).add(record)
-    await store.close()
+def stored_keys(product: Service, holders: Sequence[tuple[str, str | None]]) -> list[str]:
+    """A key for each tenant and person. The command would take a process for each."""
+    made = [api_keys.mint(tenant, person=person) for tenant, person in holders]
+
+    async def add() -> None:
+        store = Store(settings.load(product.node.env))
+        await store.open()
+        for _, record in made:
+            await StoredKeys(store).add(record)
+        await store.close()
+
+    asyncio.run(add())
     return [key for key, _ in made]
 
 
@@ -67,7 +72,8 @@ def commands(product: Service) -> int:
 def idling(tenants: int, pause: float, window: float) -> Iterator[Figure]:
     with ExitStack() as stack:
         crowded, single, alone = products = [stack.enter_context(service()) for _ in range(3)]
-        streams = think_and_follow(stack, crowded, asyncio.run(stored_keys(crowded, tenants)))
+        keys = stored_keys(crowded, [(f"tenant-{number}", None) for number in range(tenants)])
+        streams = think_and_follow(stack, crowded, keys)
         stream = think_and_follow(stack, single, [KEY])
         with ExitStack() as briefly:
             think_and_follow(briefly, alone, [KEY])

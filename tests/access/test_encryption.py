@@ -109,7 +109,7 @@ def test_a_live_store_is_encrypted_anew_even_after_an_interruption(own_redis, be
     key = Operator(own_redis.url, **keys(*before)).key("team")
     unlimited = {"THOUGHTLINE_SESSION_REQUESTS_PER_MINUTE": "1000000"}
     with Node(own_redis.url, **keys(*before), **unlimited) as node, Api(node.url, key) as api:
-        held = sweep.stock(api, "plan", MARKER)
+        sweep.stock(api, "plan", MARKER)
         once = {"json": {"thought": MARKER}, "headers": {"idempotency-key": "once"}}
         answer = ok(api.post("/api/sessions", **once))
         texts = [f"{number} {MARKER} " * 10_000 for number in range(40)]
@@ -144,10 +144,11 @@ def test_a_live_store_is_encrypted_anew_even_after_an_interruption(own_redis, be
         assert [each["thought"] for each in api.thoughts(busy)] == texts
         assert api.thoughts("plan", branch="plan")[0]["thought"] == MARKER
         assert ok(api.post("/api/sessions", **once)) == answer
-        assert api.tool("recall", cue=MARKER, context={"session_id": "plan"})["content"]["total_found"] == 2
+        assert api.tool("recall", cue=MARKER, context={"session_id": "plan"})["content"]["total_found"] == 3
         with own_redis.client() as client:
             client.config_set("rdbcompression", "no")
             assert not any(MARKER.encode() in (client.dump(name) or b"") for name in client.scan_iter())
-        for path in (f"sessions/{busy}", f"sessions/{held.session}", f"sessions/{answer['sessionId']}", "scopes/plan"):
+        sessions = [f"sessions/{row['id']}" for row in ok(api.get("/api/sessions"))["sessions"]]
+        for path in (*sessions, "scopes/plan", "scopes/default"):
             ok(api.delete(f"/api/{path}"))
         assert ok(api.get("/api/usage"))["storedBytes"] == 0

@@ -35,7 +35,6 @@ Action = Literal[
     "tenant.prune",
     "tenant.export",
     "tenant.import",
-    "tenant.reencrypt",
 ]
 
 MERGE_SECONDS = 60
