@@ -24,6 +24,9 @@ BY_WORDS = np.array([9, 0, 5, 2.5, 0, 3, -1.7])
 # The scores that give an activation of 0.76. They put the default threshold just above what unrelated cues reach.
 _SCALE_WITH_MEANING, _SCALE_BY_WORDS = 7.5, 7
 _FULL_MATCH = 1.5
+_KNOWN_FROM, _KNOWN_SUBJECT = 0.31, 0.07
+"""Once a memory passes the default threshold, the cue is no stranger to the scope, and a faint likeness of meaning is
+less likely to be chance. Every score then rises by up to this much."""
 _CONVINCING_ALONE, _CONVINCING_BESIDE_MEANING = 0.6, 0.8
 """A match of a smaller share of the cue's words may be a coincidence, and is discounted."""
 
@@ -37,7 +40,7 @@ _ASSOCIATIONS = 3
 def rank(indexes: Sequence[Index], query: Query, embedder: "Embedder | None") -> tuple[list[Hit], int]:
     """The best hits, and how many memories reach the threshold.
 
-    A score is never scaled by the best one found, so an activation means the same whatever the cue.
+    A score is never divided by the best one found, so an activation means about the same whatever the cue.
     """
     corpus, cue = Corpus(indexes), query.cue.strip()[:MAX_CUE_CHARACTERS]
     if not len(corpus):
@@ -85,7 +88,9 @@ def _score(
     weights = np.array([WITH_MEANING / _SCALE_WITH_MEANING, BY_WORDS / _SCALE_BY_WORDS], np.float32)
     score = np.where(embedded, *np.einsum("ws,sr->wr", weights, np.array(signals, np.float32)))
     recency = np.exp2((corpus["fresh_at"] - corpus["fresh_at"].max()).astype(np.float32) / _HALF_LIFE_MS)
-    return np.asarray(score * (1 + _IMPORTANCE * corpus["importance"] + _RECENCY * recency), np.float32)
+    score *= 1 + _IMPORTANCE * corpus["importance"] + _RECENCY * recency
+    known = np.clip((score.max() - _KNOWN_FROM) / _KNOWN_SUBJECT, 0, 1)
+    return np.asarray(score + _KNOWN_SUBJECT * known * (embedded & (score > 0)), np.float32)
 
 
 def _associations(corpus: Corpus, timeline: Timeline, rows: list[int]) -> dict[int, list[str]]:
