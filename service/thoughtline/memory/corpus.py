@@ -61,8 +61,8 @@ class Corpus:
         return index.languages[int(index["language"][row])]
 
     def is_understood(self, row: int, embedder: "Embedder") -> bool:
-        """Whether a row's vectors mean something. An English model finds all texts in another language alike."""
-        return bool(self["passages"][row]) and (embedder.is_multilingual or self.language(row) == languages.ENGLISH)
+        """Whether a row has vectors that mean something."""
+        return bool(self["passages"][row]) and embedder.reads(self.language(row))
 
     def tagged(self, tags: Sequence[str]) -> Flags:
         """The rows that have all of `tags`."""
@@ -81,15 +81,18 @@ class Corpus:
 
     def matches(self, cue: str) -> Floats:
         """The BM25 score of each word of the cue in each row, scaled so that matching all of them gives about 1."""
-        language = words.language(cue)
-        distinct = {languages.stem(word, language): word for word in words.key_words(cue, language)}
-        counts = np.hstack([_word_counts(index, list(distinct.values())[:MAX_CUE_TERMS]) for index in self._indexes])
-        rarity, held = self._rarity(np.count_nonzero(counts, axis=1)), counts.any(axis=1)
+        counts, rarity = self._cue_terms(cue)
+        held = counts.any(axis=1)
         weights = rarity / np.sqrt(rarity.sum() * min(rarity.sum(), _FULL_CUE))
         counts, weights = counts[held], weights[held]
         # Without a bound, a word in one long document among short notes could never reach the threshold.
         damping = _K1 * (1 - _B + _B * np.minimum(self["length"] / self["length"].mean(), 2))
         return np.asarray(weights[:, None] * counts * (_K1 + 1) / (counts + damping), np.float32)
+
+    def coverage(self, cue: str) -> Floats:
+        """The share of the cue's words that each row has, with the rarer ones counting for more."""
+        counts, rarity = self._cue_terms(cue)
+        return np.asarray(np.einsum("t,tr->r", rarity / rarity.sum(), np.sign(counts)), np.float32)
 
     def best(self, score: Floats, most: int) -> list[int]:
         """The rows with the highest scores above 0, best first, and newest first among equals."""
@@ -97,6 +100,13 @@ class Corpus:
         rows = np.flatnonzero((score >= least) & (score > 0))
         order = np.lexsort((-self["arrival"][rows], -self["timestamp"][rows], -score[rows]))
         return list(rows[order[:most]].tolist())
+
+    def _cue_terms(self, cue: str) -> tuple[Floats, Floats]:
+        """The counts of each of the cue's words in each row, and its rarity."""
+        language = words.language(cue)
+        distinct = {languages.stem(word, language): word for word in words.key_words(cue, language)}
+        counts = np.hstack([_word_counts(index, list(distinct.values())[:MAX_CUE_TERMS]) for index in self._indexes])
+        return counts, self._rarity(np.count_nonzero(counts, axis=1))
 
     def _rarity(self, holders: NDArray[Any]) -> Floats:
         total = len(self) + _UNSEEN

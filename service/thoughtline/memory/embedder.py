@@ -8,7 +8,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from thoughtline.memory import words
+from thoughtline.memory import languages, words
 
 MAX_TOKENS = 128
 _MAX_CHARACTERS = 8 * MAX_TOKENS
@@ -74,6 +74,14 @@ class Embedder:
         if not (self.is_multilingual or self._knows_words(text)):
             return None
         return _unit(self.embed(text) - self._any_cue) * np.float32(self.gain)
+
+    def statement(self, text: str) -> NDArray[np.float32]:
+        """As `cue`, for a text that states something and does not ask."""
+        return _unit(self.embed(text) - self._any_passage) * np.float32(self.gain)
+
+    def reads(self, language: str) -> bool:
+        """An English model finds all texts in another language alike."""
+        return self.is_multilingual or language == languages.ENGLISH
 
     def passage(self, text: str) -> bytes:
         """An 8-bit vector."""

@@ -39,7 +39,7 @@ class Model:
     def __init__(self, name: str, patience: float) -> None:
         self._name = name
         self._patience = patience
-        self._embedder: Embedder | None = None
+        self.loaded: Embedder | None = None
         self._first_load: asyncio.Future[None] | None = None
         self._patient_until = 0.0
         self._next_load = float("inf") if unavailable(name) else 0.0
@@ -54,11 +54,11 @@ class Model:
             threading.Thread(target=self._load, args=[ended], name="model", daemon=True).start()
         if self._first_load and not self._first_load.done() and now < self._patient_until:
             await asyncio.wait([self._first_load], timeout=self._patient_until - now)
-        return self._embedder
+        return self.loaded
 
     def _load(self, ended: Future[None]) -> None:
         try:
-            self._embedder = load(self._name)
+            self.loaded = load(self._name)
         except Exception as error:
             log.warning("Recall works on words alone, since the model %s did not load: %s", self._name, error)
             self._next_load = time.monotonic() + _RETRY_SECONDS

@@ -52,13 +52,17 @@ class IndexCache:
     async def create(self, tenant: str, embedder: "Embedder | None") -> Cached:
         return Cached(await self._worker.run(tenant, partial(_new_index, embedder)))
 
-    def complete(self, cached: Cached, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    def complete(self, cached: Cached, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
         """Starts `work` in the background, unless the index has some under way."""
         if cached.task is None or cached.task.done():
             cached.patient_until = time.monotonic() + self._patience
-            cached.task = asyncio.create_task(_logged(work))
-            self._tasks.add(cached.task)
-            cached.task.add_done_callback(self._tasks.discard)
+            cached.task = self.start(work)
+
+    def start(self, work: Callable[[], Coroutine[Any, Any, object]]) -> asyncio.Task[None]:
+        task = asyncio.create_task(_logged(work))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
 
     async def wait(self, indexes: Sequence[Cached], most: float = float("inf")) -> None:
         """Waits for their work in the background, but only during its first seconds."""
@@ -77,7 +81,7 @@ def _new_index(embedder: "Embedder | None") -> "Index":
     return Index.for_model(embedder)
 
 
-async def _logged(work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+async def _logged(work: Callable[[], Coroutine[Any, Any, object]]) -> None:
     try:
         await work()
     except Failure as failure:

@@ -15,7 +15,7 @@ from thoughtline.turns import FairQueue
 T = TypeVar("T")
 
 _SLICE_SECONDS = 0.003
-_SHORT, _LONG = 1, 4
+SHORT, LONG = 1, 4
 """What a turn costs: the first of a piece of work, and each further one."""
 
 
@@ -24,7 +24,7 @@ class Worker:
         self._queue = FairQueue(1)
         self._thread = ThreadPoolExecutor(1, "recall")
 
-    async def run(self, tenant: str, work: Callable[[], T], cost: float = _SHORT) -> T:
+    async def run(self, tenant: str, work: Callable[[], T], cost: float = SHORT) -> T:
         async with self._queue.turn(tenant, cost):
             return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
@@ -38,9 +38,9 @@ class Worker:
                 return [end.value]
             return []
 
-        cost = _SHORT
+        cost = SHORT
         while not (result := await self.run(tenant, advance, cost)):
-            cost = _LONG
+            cost = LONG
         return result[0]
 
     def close(self) -> None:
