@@ -9,6 +9,7 @@ from thoughtline.access.audit import Audit
 from thoughtline.access.gate import Gate
 from thoughtline.errors import Code, Failure
 from thoughtline.recall import Recall
+from thoughtline.related import RelatedSessions
 from thoughtline.review.reviewer import Reviewer
 from thoughtline.settings import Settings
 from thoughtline.store.admin.sweep import Sweep
@@ -51,6 +52,7 @@ class Service:
         self.attachments = Attachments(self.store)
         self.memories = Memories(self.store, self.registry)
         self.recall = Recall(self.memories, settings)
+        self.related = RelatedSessions(self.recall, self.store, self.catalog, self.history, self.attachments)
         self.receipts = Receipts(self.store)
         self.connections = Connections(self.store, self.pubsub)
         self.feed = Feed(Backlog(self.store, self.catalog), self.pubsub)
