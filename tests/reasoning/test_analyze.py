@@ -33,7 +33,7 @@ def test_scores_follow_their_formulas(api):
     assert found(analysis) == [("arithmetic", 1), ("appeal_to_popularity", 2)]
     assert analysis["detected_biases"] == ["appeal_to_popularity"]
     assert analysis["reasoning_quality"] == {"logical_consistency": 0.5, "evidence_support": 0.4, "completeness": 0.33}
-    assert analysis["coherence_score"] == round(0.5 * 0.8 * (0.3 + 0.45 * 0.4 + 0.25 / 3), 2)
+    assert analysis["coherence_score"] == round(0.5 * 0.8 * (0.2 + 0.3 + 0.3 * 0.4 + 0.2 / 3), 2)
     assert "0.95, is higher than the text supports" in analysis["confidence_assessment"]
     assert analysis["suggested_improvements"] == [
         "Mend the arithmetic in step 1.",
@@ -62,17 +62,18 @@ def test_filler_scores_badly_whatever_its_cue_words(api):
         api,
         "Step 1: Let me think about this problem carefully.",
         "Step 2: Given the evidence, there are several options to consider.",
-        "Step 3: I should check everything, because it is important.",
+        "Consideration 3: I should check everything, because it is important.",
         "Step 4: Therefore, in conclusion, this is a good approach.",
     )
-    assert analysis["coherence_score"] == 0.3
-    assert [line[:16] for line in analysis["suggested_improvements"]] == ["Give the grounds"]
+    assert analysis["coherence_score"] == 0.2
+    assert [line.split(".")[0] for line in analysis["suggested_improvements"]] == ["Most steps say nothing specific"]
 
 
 @pytest.mark.parametrize(
     "steps",
     [
         ["Logins fail after 10 minutes.", "The token is renewed in `refresh()`.", "So the root cause is the clock."],
+        ["We need a job queue.", "Kafka needs a cluster.", "SQS is managed and fits our volume.", "So we use SQS."],
         ["登录在重启之后失败。", "令牌只保存在内存里。", "所以要把令牌写进数据库。"],
         ["La connexion échoue après un redémarrage.", "Le jeton reste en mémoire.", "Il faut donc le stocker."],
     ],
@@ -80,7 +81,7 @@ def test_filler_scores_badly_whatever_its_cue_words(api):
 def test_no_advice_rests_on_words_that_are_missing_or_cannot_be_read(api, steps):
     analysis = analyze(api, *steps)
     assert analysis["suggested_improvements"] == []
-    assert analysis["coherence_score"] >= 0.6
+    assert analysis["coherence_score"] >= 0.55
 
 
 def test_only_an_unfinished_session_is_told_to_conclude(api):

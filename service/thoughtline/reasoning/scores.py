@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from statistics import fmean
 
 import msgspec
@@ -18,7 +19,6 @@ LAPSE_FACTOR = 0.8
 OVERSTATED = 0.2
 UNREAD = 0.5
 """The credit for what the rules cannot tell, because it is not in English."""
-FEW_GROUNDS = 0.25
 
 _GROUNDS = vocabulary(
     "because since shows show showed shown measured observed according given evidence data log logs confirms confirmed "
@@ -31,7 +31,7 @@ _VERIFYING = vocabulary(
 _WEIGHING = vocabulary(
     "alternative alternatives alternatively option options instead versus vs compare compared otherwise"
 )
-_ENGLISH = vocabulary("the is are be and of to that this it we i for with not")
+_ENGLISH = vocabulary("the is are be and of to that this it we i for with not about have should but")
 # Words about thinking itself, which fit any problem. A step that has little else is filler.
 _FILLER = terms_of(
     vocabulary(
@@ -41,18 +41,16 @@ _FILLER = terms_of(
         "possible potential various different many several all every each some other another any not no up into out "
         "through over before after problem issue question task matter thing aspect factor angle side perspective "
         "approach way idea point detail picture situation context implication solution answer result progress plan "
-        "account mind time everything something therefore thus conclusion conclude final complex interesting clear"
+        "account mind time everything something therefore thus conclusion conclude final complex interesting clear "
+        "part"
     )
     | _GROUNDS
     | _VERIFYING
     | _WEIGHING
 )
 _SPECIFIC_TERMS = 2
-# A figure or a name from code, once the numbers of steps and items are taken out.
-_CONCRETE = re.compile(r"[`_\d]")
-_NUMBERING = re.compile(
-    r"(?im)\b(?:step|thought|point|aspect|part|angle|factor|number) #?\d+(?:(?:/| of )\d+)?|^\W*\d+[.)、](?!\d)"
-)
+_FIGURE = re.compile(r"[0-9]+(?:(?:/| of )[0-9]+)?([.):、](?![0-9]))?")
+_COUNTED = vocabulary("step thought point aspect part angle factor number iteration round pass")
 _READ_LENGTH = 4000
 
 
@@ -72,6 +70,7 @@ class Scores(msgspec.Struct):
 def score(trace: Trace, findings: Sequence[Finding]) -> Work[Scores]:
     """`findings` are those that count against the reasoning."""
     grounds: list[float] = []
+    substance: list[float] = []
     stated: list[float] = []
     verifies = weighs = concludes = False
     unread = 0
@@ -80,13 +79,13 @@ def score(trace: Trace, findings: Sequence[Finding]) -> Work[Scores]:
         if not trace.stands(passage.place):
             continue
         step = passage.step
-        start = step.text[:_READ_LENGTH]
-        is_concrete = bool(_CONCRETE.search(start) and _CONCRETE.search(_NUMBERING.sub("", start)))
+        is_concrete = _is_concrete(step.text[:_READ_LENGTH])
         in_english = is_english(passage)
-        is_filler = in_english and not is_concrete and len(passage.terms - _FILLER) < _SPECIFIC_TERMS
+        is_filler = in_english and not is_concrete and not _is_specific(passage)
         words = frozenset() if is_filler else passage.words
         has_grounds = is_concrete or step.type in ("evidence", "observation") or not _GROUNDS.isdisjoint(words)
         grounds.append(1 if has_grounds else 0 if in_english else UNREAD)
+        substance.append(0 if is_filler else 1 if in_english or is_concrete else UNREAD)
         unread += not in_english
         weighs = weighs or step.alternatives > 0 or step.branch != TRUNK or not _WEIGHING.isdisjoint(words)
         if not is_filler:
@@ -101,17 +100,36 @@ def score(trace: Trace, findings: Sequence[Finding]) -> Work[Scores]:
     evidence = fmean(grounds) * LAPSE_FACTOR ** sum(count[kind] for kind in biases.KINDS)
     parts = [part or (0 if is_read else UNREAD) for part in (concludes, verifies, weighs)]
     completeness = fmean(parts) * LAPSE_FACTOR ** count["open_branch"]
-    coherence = consistency * LAPSE_FACTOR ** (len(findings) - errors) * (0.3 + 0.45 * evidence + 0.25 * completeness)
+    merit = 0.2 + 0.3 * fmean(substance) + 0.3 * evidence + 0.2 * completeness
+    coherence = consistency * LAPSE_FACTOR ** (len(findings) - errors) * merit
 
-    # That a step tests or weighs nothing cannot be told from the words that it lacks, so no advice says so.
+    # That a step tests, weighs or grounds nothing cannot be told from the words that it lacks, so no advice says so.
     advice = []
-    if is_read and len(grounds) > 2 and fmean(grounds) < FEW_GROUNDS:
-        advice.append("Give the grounds for more of the steps: a source, a measurement or a reason.")
+    if is_read and len(substance) > 2 and fmean(substance) < 0.5:
+        advice.append("Most steps say nothing specific. Give facts, measurements or reasons.")
     if is_read and not concludes and not trace.completed:
         advice.append("State a conclusion.")
     quality = Quality(round(consistency, 2), round(evidence, 2), round(completeness, 2))
     assessment = _assessment(stated, coherence) if is_read else "The rules read only the sums and repeats of this text."
     return Scores(round(coherence, 2), quality, assessment, advice)
+
+
+def _is_concrete(text: str) -> bool:
+    """Whether it has a name from code, or a figure that does not merely number a step or an item."""
+    if "`" in text or "_" in text:
+        return True
+    for figure in _FIGURE.finditer(text):
+        before = text[max(figure.start() - 30, 0) : figure.start()].rpartition("\n")[2].lower().split()
+        words = [word for each in before if (word := each.strip("*#-("))]
+        is_label = figure[1] and len(words) <= 1
+        if not is_label and _COUNTED.isdisjoint(words[-1:]):
+            return True
+    return False
+
+
+def _is_specific(passage: Passage) -> bool:
+    terms = (term for term in passage.terms if term not in _FILLER and not term[0].isdigit())
+    return len(list(islice(terms, _SPECIFIC_TERMS))) == _SPECIFIC_TERMS
 
 
 def is_english(passage: Passage) -> bool:

@@ -59,11 +59,11 @@ class _Wording:
         return _NOTATION.findall(self.passage.step.text, 0, 8 * _ORDERED_WORDS)
 
     def says_the_same(self, other: "_Wording") -> bool:
-        """Either may leave a little out. Swapping one term is progress: "Migrate users", then "Migrate orders"."""
+        """For two steps of which one has all the terms of the other. That other may leave a little out."""
         short, long = (self, other) if len(self.terms) <= len(other.terms) else (other, self)
-        if len(short.terms) < 0.6 * len(long.terms) or not short.terms <= long.terms:
+        if len(short.terms) < 0.6 * len(long.terms):
             return False
-        # So is another number or a denial: "2 of 3 are ready", then "3 of 3 are ready".
+        # Another number or a denial is progress: "2 of 3 are ready", then "3 of 3 are ready".
         if any(term[0].isdigit() or term in NEGATIONS for term in long.terms - short.terms):
             return False
         # So is another arrangement, by which steps track a state: "A: red, B: blue", then "A: blue, B: red".
@@ -80,8 +80,10 @@ def check(trace: Trace) -> Findings:
     previous_repeated = False
     for passage in trace.passages:
         here, text, wording = passage.place, passage.step.text, _Wording(passage)
-        alike = {old.passage.place: old.terms for old in recent if wording.says_the_same(old)}
-        alike = {place: terms for place, terms in alike.items() if trace.builds_on(here, place)}
+        # Swapping one term is progress: "Migrate users", then "Migrate orders".
+        nested = (old for old in recent if old.terms <= wording.terms or wording.terms < old.terms)
+        same = (old for old in nested if wording.says_the_same(old) and trace.builds_on(here, old.passage.place))
+        alike = {old.passage.place: old.terms for old in same}
         repeats = any(wording.terms <= old for old in alike.values())
         stalls = previous_repeated or any(place + 1 in alike or place + 1 == here for place in alike)
         is_loop = repeats and len(alike) >= (2 if stalls else OFTEN) and (stalls or len(text) >= SHORT)
