@@ -32,8 +32,7 @@ class Metadata(msgspec.Struct):
     authorization_endpoint: str | None = None
     token_endpoint: str | None = None
     registration_endpoint: str | None = None
-    client_id_metadata_document_supported: bool = False
-    code_challenge_methods_supported: list[str] = []
+    client_id_metadata_document_supported: bool | None = None
 
 
 class _KeySet(msgspec.Struct):
@@ -55,13 +54,14 @@ class Provider:
 
     async def meet(self) -> None:
         """Returns once the issuer has been asked at least once."""
+        self._refresher = self._refresher or asyncio.create_task(self._keep_fresh())
         if self._asked_at == -math.inf:
-            await self.ask()
+            await self._fetching.run(None)
 
     async def ask(self) -> None:
         """Returns once a fetch that began after this call has ended."""
-        self._refresher = self._refresher or asyncio.create_task(self._keep_fresh())
         now = time.monotonic()
+        await self.meet()
         while self._asked_at < now:
             await self._fetching.run(None)
 
@@ -81,7 +81,7 @@ class Provider:
         began = time.monotonic()
         try:
             self.metadata, keys = await _discover(self._url)
-        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, RecursionError) as error:
             fault = str(error).partition("\n")[0] or type(error).__name__
             if not self.fault:
                 log.warning("Cannot read the keys of THOUGHTLINE_OIDC_ISSUER: %s", fault)

@@ -1,6 +1,7 @@
 """Makes, lists and revokes API keys."""
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any
@@ -106,7 +107,14 @@ async def listing(service: Service, tenant: str | None) -> list[KeyListing]:
 
 async def revoke(service: Service, operator: Identity, id: str, tenant: str | None = None) -> str:
     """Takes a key's id or a whole key, and returns the id. With `tenant`, only a key of that tenant will do."""
-    record = await StoredKeys(service.store).find(id.removeprefix("tlk_").partition("_")[0])
+    stored, id = StoredKeys(service.store), id.removeprefix("tlk_").partition("_")[0]
+    try:
+        record = await stored.find(id)
+    except Failure as failure:
+        if failure.code is not Code.DAMAGED:
+            raise
+        await stored.remove(id)  # It lets nobody in, and its tenant is unknown, so no trail can take the event.
+        return id
     if record is None or tenant not in (None, record.tenant):
         where = "GET /api/admin/tenants/{tenant}/keys" if tenant else "`thoughtline keys list`"
         raise Failure(Code.NOT_FOUND, f"There is no key with this id. {where} shows them.")
@@ -115,11 +123,16 @@ async def revoke(service: Service, operator: Identity, id: str, tenant: str | No
 
 
 async def revoke_all(service: Service, operator: Identity, records: Sequence[KeyRecord]) -> None:
+    stored = StoredKeys(service.store)
     for record in records:
-        await StoredKeys(service.store).remove(record)
+        await stored.remove(record.id)
         await service.audit.record(operator, "key.revoke", record.id, tenant=record.tenant)
-    for tenant in {record.tenant for record in records if record.person}:
-        await _count_people(service, tenant)
+    # The keys are revoked by now. The rest is on the tenant's shard, whose absence must not make that seem to fail.
+    with contextlib.suppress(Failure):
+        for record in records:
+            await stored.forget_use(record.tenant, record.id)
+        for tenant in {record.tenant for record in records if record.person}:
+            await _count_people(service, tenant)
 
 
 async def _count_people(service: Service, tenant: str) -> None:

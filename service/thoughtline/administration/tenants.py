@@ -1,5 +1,6 @@
 """Shows what tenants use, sets their terms, and erases their data."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
@@ -17,6 +18,8 @@ from thoughtline.settings import Limits
 from thoughtline.store.access import changes, rate_limits
 from thoughtline.store.access.tenants import Tenants, Terms
 from thoughtline.store.admin.erasure import Erasure
+
+AT_ONCE = 50
 
 Advance = Callable[[int], None]
 """Is told how many more sessions have been dealt with."""
@@ -66,7 +69,14 @@ async def reports(service: Service, only: str | None = None) -> list[Report]:
     stored = Tenants(service.store)
     holders = Counter(record.tenant for record in await keys.of_tenant(service, only))
     names = [only] if only else sorted(await stored.names() | set(holders))
-    return [Report(name, await _whole_use(service, name), await stored.terms(name), holders[name]) for name in names]
+
+    async def report(name: str) -> Report:
+        return Report(name, await _whole_use(service, name), await stored.terms(name), holders[name])
+
+    found: list[Report] = []
+    for first in range(0, len(names), AT_ONCE):
+        found += await asyncio.gather(*map(report, names[first : first + AT_ONCE]))
+    return found
 
 
 async def set_terms(

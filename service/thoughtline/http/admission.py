@@ -18,21 +18,24 @@ RESOURCES = ("/mcp", "/api/mcp", "/sse")
 """A client checks that the metadata names the URL that it called, so each MCP endpoint has a document of its own."""
 
 _EXPOSED = b"Mcp-Session-Id, MCP-Protocol-Version, WWW-Authenticate, Retry-After, Content-Disposition, X-Request-Id"
+# Looking a member up on its enum costs as much as a function call, and every request passes here.
+_OPEN, _OPERATOR, _PROTOCOL = Access.OPEN, Access.OPERATOR, Access.PROTOCOL
 
 
 async def admit(request: Request, access: Access) -> None:
     """Sets `request.identity`, or fails."""
     if b"origin" in request.headers:
         _check_origin(request)
-    if access is Access.OPEN:
+    if access is _OPEN:
         return
     service = request.service
-    identity = service.gate.recognize(_credential(request))
+    gate, settings = service.gate, service.settings
+    identity = gate.recognize(_credential(request) if settings.tenant_claim else _secret(request))
     try:
-        if access is Access.OPERATOR:
+        if access is _OPERATOR:
             await _identify_operator(request)
             return
-        if identity and service.store.is_open and not service.settings.address_requests:
+        if identity and service.store.is_open and not settings.address_requests:
             request.identity = identity
         else:
             await identify(request, takes_ticket=access is Access.STREAM)
@@ -42,8 +45,8 @@ async def admit(request: Request, access: Access) -> None:
         if failure.code is Code.UNAUTHORIZED or isinstance(failure, LacksScope):
             request.reply_headers.append((b"www-authenticate", _challenge(request, failure)))
         raise
-    if access is not Access.PROTOCOL:
-        await service.gate.count(request.identity)
+    if access is not _PROTOCOL:
+        await gate.count(request.identity)
 
 
 async def identify(request: Request, *, takes_ticket: bool = False) -> None:
@@ -78,9 +81,10 @@ def _secret(request: Request) -> bytes:
 
 
 def _credential(request: Request) -> Credential:
-    if b"x-tenant" in request.headers or b"tenant=" in request.scope["query_string"]:
+    has_choice = b"x-tenant" in request.headers or request.scope["query_string"].find(b"tenant=") >= 0
+    if has_choice and request.service.settings.tenant_claim:
         chosen = (request.query.get("tenant") or request.header(b"x-tenant") or "").strip()
-        if chosen and request.service.settings.tenant_claim:
+        if chosen:
             return _secret(request), chosen[: MAX_NAME_CHARACTERS + 1]
     return _secret(request)
 

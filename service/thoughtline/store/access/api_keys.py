@@ -50,10 +50,11 @@ class StoredKeys:
                     records.add(self._opened(sealed))
         return sorted(records, key=lambda record: record.created)
 
-    async def remove(self, record: KeyRecord) -> None:
-        announcement = changes.announcement(self._store, "key", record.id)
-        await scripts.revoke(self._redis, records=API_KEYS, id=record.id, **announcement)
-        await self._redis.call("HDEL", keys.last_used(record.tenant), record.id)
+    async def remove(self, id: str) -> None:
+        await scripts.revoke(self._redis, records=API_KEYS, id=id, **changes.announcement(self._store, "key", id))
+
+    async def forget_use(self, tenant: str, id: str) -> None:
+        await self._redis.call("HDEL", keys.last_used(tenant), id)
 
     async def note_use(self, tenant: str, id: str) -> None:
         await self._redis.call("HSET", keys.last_used(tenant), id, int(time.time()))

@@ -49,6 +49,8 @@ class ChangeLog:
             return []
         entries: list[bytes] = await self._redis.call("LRANGE", CHANGES, 0, -1)
         seen, self._latest = self._latest, next(iter(entries), None)
-        if seen is None or seen not in entries:
+        if seen in entries:
+            entries = entries[: entries.index(seen)]
+        elif seen or len(entries) >= KEPT:
             return None
-        return [Change(*entry.decode().split(" ", 2)[1:]) for entry in entries[: entries.index(seen)]]
+        return [Change(*entry.decode().split(" ", 2)[1:]) for entry in entries]
