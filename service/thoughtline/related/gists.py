@@ -3,6 +3,7 @@
 A gist is made when a search first needs it, never by an append, and is stored with the session for other nodes.
 """
 
+import re
 from collections.abc import Generator, Sequence
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
     from thoughtline.memory.embedder import Embedder
 
 _ENOUGH_CHARACTERS, _MOST_CHARACTERS = 80, 500
+_READ_CHARACTERS = 2000
+_PLAN = re.compile(
+    r"\n\n.{0,40}(?:\b(?:plan|steps|approach|need to|should|will)|计划|步骤)\W{0,3}[:：]\W{0,3}\n", re.IGNORECASE
+)
 _SHARES = bytes([255, 170])
 """The problem counts for more than its outcome."""
 
@@ -27,8 +32,8 @@ _decode = msgspec.msgpack.Decoder(Trace).decode
 
 def opening(thought: str) -> str:
     """What a thought is about. The plan that often follows would fit any task, and would make them all look alike."""
-    text = ""
-    for line in prose_lines(thought):
+    text, start = "", thought.lstrip()[:_READ_CHARACTERS]
+    for line in list(prose_lines(_PLAN.split(start, 1)[0])) or prose_lines(start):
         text = f"{text} {line}".lstrip()
         if len(text) >= _ENOUGH_CHARACTERS:
             break

@@ -19,6 +19,7 @@ from thoughtline.service import Service
 from thoughtline.thinking.address import SessionName
 from thoughtline.tools.cognitive import Context, Turn, WithContext, cognitive, scope_of
 from thoughtline.tools.paging import Page
+from thoughtline.tools.related import RECALL, Related, related
 
 MAX_RESULTS = 50
 MAX_TAGS = 64
@@ -154,6 +155,7 @@ class Recalled(msgspec.Struct, omit_defaults=True):
     total_found: int
     """How many reach the threshold, shown or not."""
     ranked_by: Literal["meaning", "words"]
+    related: list[Related] = []
     warnings: list[str] = []
 
 
@@ -194,7 +196,10 @@ async def find(service: Service, turn: Turn, asked: ToRecall, skip: int = 0) -> 
 
 
 async def recall(service: Service, turn: Turn, asked: ToRecall) -> Recalled:
-    return await find(service, turn, asked)
+    recalled = await find(service, turn, asked)
+    if asked.cue and not asked.tags:
+        recalled.related = await related(service, turn.caller, asked.cue, RECALL, scopes=turn.read_scopes)
+    return recalled
 
 
 async def edit(service: Service, caller: Caller, scope: str, id: str, content: str | None, told: Told) -> Shown:
