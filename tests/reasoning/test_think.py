@@ -3,7 +3,7 @@ import uuid
 import pytest
 
 from tests.harness.api import Api
-from tests.harness.servers import Node
+from tests.harness.servers import Node, wait_until
 
 PROBLEM = (
     "We need to cut the checkout latency to 200 ms. The budget is $5,000. It must ship by Friday. "
@@ -168,6 +168,25 @@ def test_memories_of_the_scope_are_recalled_and_no_others(api, think, scope):
     assert part(think(question), "Remembered") == [memory]
     assert "memory" in types(think(question))
     assert part(think(question, context={"session_id": uuid.uuid4().hex}), "Remembered") == []
+
+
+def test_an_earlier_session_about_the_same_thing_is_offered_with_its_conclusion(node):
+    problem = "Size the Redis cluster for the invoice archive."
+    with Api(node.url, params={"scope": uuid.uuid4().hex}) as api:
+        earlier = api.start(problem)
+        api.add(earlier, "Three shards of 8 GB hold the invoice archive.", nextThoughtNeeded=False)
+        offers = []
+
+        def is_offered():
+            """A hint is left out when it takes too long, so a busy machine may need several tries."""
+            framed = api.tool("think", input=problem)["content"]
+            api.delete(f"/api/sessions/{framed['sessionId']}")
+            offers.extend(framed.get("related", []))
+            return offers
+
+        wait_until(is_offered, "a related session")
+        assert [(each["sessionId"], each["conclusion"][:12]) for each in offers] == [(earlier, "Three shards")]
+        assert "related" not in api.tool("think", input="Choose a font for the wedding invitations.")["content"]
 
 
 def test_a_session_is_opened_to_continue_in_and_no_name_moves(api, node):

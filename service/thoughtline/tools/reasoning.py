@@ -25,6 +25,7 @@ from thoughtline.thinking.address import SessionName
 from thoughtline.thinking.thought import Entry, Thought
 from thoughtline.tools import memory, reading, review, thinking
 from thoughtline.tools.cognitive import Turn, WithContext, cognitive
+from thoughtline.tools.related import HINT, Related, related
 
 T = TypeVar("T")
 
@@ -72,6 +73,11 @@ class ToThink(WithContext):
     temperature: Annotated[Annotated[float, Meta(ge=0, le=2)] | None, Meta(description="0 is repeatable")] = None
     enable_emotion: bool | None = None
     enable_metacognition: bool | None = None
+
+
+class Prepared(Frame, omit_defaults=True):
+    session_id: str = msgspec.field(name="sessionId")
+    related: list[Related] = msgspec.field(default_factory=list)
 
 
 async def analyze_reasoning(service: Service, turn: Turn, asked: ToAnalyze) -> Analysis:
@@ -136,7 +142,7 @@ def _step_of(entry: Entry) -> Step:
     )
 
 
-async def think(service: Service, turn: Turn, asked: ToThink) -> Frame:
+async def think(service: Service, turn: Turn, asked: ToThink) -> Prepared:
     settings = service.settings
     turn.caller.identity.limits.check_text(asked.input, "input")
     request = Request(
@@ -155,11 +161,14 @@ async def think(service: Service, turn: Turn, asked: ToThink) -> Frame:
     size = sum(len(text) + STEP_COST for text in (asked.input, *request.earlier))
     async with _room(service, turn, size):
         framed = await _paced(service, turn, frame(request, memories, random.Random()), size)
+    # A caller's name is a scope for memories, but holds no sessions. So only a scope that the context names is passed.
+    scopes = turn.read_scopes if asked.context.get("session_id") else None
+    earlier = await related(service, turn.caller, cue, HINT, scopes=scopes)
     # With no name and no connection, no name can move to the new session.
     unnamed = msgspec.structs.replace(turn.caller, session=None, connection=None)
     opening = Thought(asked.input, 1, 1 + len(framed.reasoning_path), next_thought_needed=True)
-    framed.session_id = (await thinking.start(service, unnamed, opening)).session_id
-    return framed
+    started = await thinking.start(service, unnamed, opening)
+    return Prepared(**msgspec.structs.asdict(framed), session_id=started.session_id, related=earlier)
 
 
 def _urgency(value: object) -> float:
@@ -221,7 +230,7 @@ TOOLS = (
             "out and steps to take, and opens a session for sequential_thinking."
         ),
         arguments=ToThink,
-        content=Frame,
+        content=Prepared,
         handler=think,
     ),
 )

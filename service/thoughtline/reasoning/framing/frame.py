@@ -42,7 +42,6 @@ class Frame(msgspec.Struct):
     reasoning_path: list[PathStep]
     emotional_context: Emotion | None
     metacognition: Metacognition | None
-    session_id: str = msgspec.field(default="", name="sessionId")
 
 
 def frame(request: Request, memories: Sequence[Recalled], chance: random.Random) -> Work[Frame]:
