@@ -15,27 +15,56 @@ import webbrowser
 from collections.abc import Iterator
 from typing import Any
 
-# The sum in the sixth thought is wrong. The service finds that, and the seventh corrects it.
+# The sum in the fifth thought is wrong. The service finds that, and the sixth corrects it.
 THOUGHTS: list[tuple[str, dict[str, Any]]] = [
-    ("Why did checkout go from 300 ms to 2 s after Tuesday's release?", {}),
-    ("I notice that only large carts are slow. The release added gift wrapping and upgraded the database driver.", {}),
+    (
+        """Why did checkout go from 300 ms to 2 s after Tuesday's release?
+
+What the traces and the diff tell me so far:
+- Only **large carts** are slow. A cart of one or two items is as quick as before.
+- The release added gift wrapping in `cart/pricing.py`, and upgraded the database driver.""",
+        {"labels": {"ticket": "SHOP-412"}},
+    ),
     (
         "Maybe the new driver has a smaller pool, and requests queue for a connection.",
-        {"branchId": "connection-pool", "branchFromThought": 2},
+        {"branchId": "connection-pool", "branchFromThought": 1},
     ),
     (
-        "Perhaps gift wrapping loads its options once for each item in the cart.",
-        {"branchId": "query-per-item", "branchFromThought": 2},
+        """Perhaps gift wrapping loads its options once for each item. This loop is new:
+
+```python
+for item in cart.items:
+    # One query, and two lazy loads.
+    options = WrapOption.query.filter_by(size=item.size).all()
+```""",
+        {"branchId": "query-per-item", "branchFromThought": 1},
     ),
-    ("Checked the pool: 6 of 20 connections in use at peak, and no waits. Ruled out.", {"branchId": "connection-pool"}),
+    (
+        """Checked the pool at Wednesday's peak. Nothing waits, so that is ruled out.
+
+| Driver | Pool size | In use | Waits |
+|---|--:|--:|--:|
+| 3.1, before | 20 | 5 | 0 |
+| 3.2, now | 20 | 6 | 0 |""",
+        {"branchId": "connection-pool"},
+    ),
     ("A trace of a 24-item cart has 3 queries for each item, so 24 * 3 = 62 queries.", {"branchId": "query-per-item"}),
     (
-        "Correction: 24 * 3 = 72 queries. At 24 ms each, that is 72 * 24 = 1728 ms, which is the whole gap.",
-        {"branchId": "query-per-item", "revisesThought": 4},
+        "Correction: 24 * 3 = 72 queries. At 24 ms each, that is 72 * 24 = 1728 ms, which is **the whole gap**.",
+        {"branchId": "query-per-item", "revisesThought": 3},
     ),
-    ("The key insight: all 72 read the same small table, so one query for the whole cart would do.", {}),
     (
-        "Therefore load the wrapping options once per cart, and cap checkout at 10 queries in CI.",
+        """The key insight: all 72 read the same small table, so one query for the whole cart would do.
+
+1. **A cache in each worker** is the quickest, but prices would lag behind an edit.
+2. **One query for the cart**, grouped by `size` in Python, costs 24 ms and is always current.""",
+        {},
+    ),
+    (
+        """Therefore load the wrapping options **once per cart**:
+
+- Replace the loop's query with one `WrapOption.size.in_(sizes)`, and load its relations eagerly.
+- Cap checkout at 10 queries in CI, so that this cannot come back unseen.""",
         {"nextThoughtNeeded": False},
     ),
 ]
@@ -54,7 +83,7 @@ def post(url: str, key: str | None, body: dict[str, Any]) -> Any:
 
 def play(url: str, key: str | None = None) -> Iterator[dict[str, Any]]:
     """Sends a thought for each result that is taken, and at the end remembers what was learnt."""
-    path = "/api/sessions"
+    path = "/api/sessions?scope=shop"
     for text, fields in THOUGHTS:
         result = post(url + path, key, {"thought": text, **fields})
         path = f"/api/sessions/{result['sessionId']}/thoughts"
@@ -77,7 +106,7 @@ def main() -> None:
                 print(f"Watch it at {page}\n")
                 if options.open:
                     webbrowser.open(page)
-            print(f"{step}. [{result['branch']}] {result['processedThought']}", flush=True)
+            print(f"{step}. [{result['branch']}] {result['processedThought'].splitlines()[0]}", flush=True)
             for finding in result.get("findings", ()):
                 print(f"   ! {finding['message']}")
             time.sleep(options.pause)
