@@ -1,9 +1,10 @@
 """The dashboard, exports and the terminal, on large sessions and a busy feed.
 
-Headless Chromium at 1440 by 900 draws in software, on the same two cores as the service. The sessions have thoughts of
-400 bytes on 20 interleaved branches, with a revision every 25 steps. A session is shown once its last step is painted,
-counted from the start of a navigation with an empty cache. Scrolling moves 100 pixels a frame, and a frame at 60 Hz
-takes 16.7 ms. The busy feed is 500 thoughts a second over 200 sessions, with one of them open beside the list.
+Headless Chromium at 1440 by 900 draws in software, on the same two cores as the service. The sessions have 20
+interleaved branches, with a revision every 25 steps. The thoughts are shaped as agents write them: the median has about
+530 characters, three in four have Markdown, and three in ten are in Chinese. A session is shown once its last step is
+painted, counted from the start of a navigation with an empty cache. Scrolling moves 100 pixels a frame, and a frame at
+60 Hz takes 16.7 ms. The busy feed is 500 thoughts a second over 200 sessions, with one of them open beside the list.
 """
 
 import itertools
@@ -18,11 +19,12 @@ from statistics import median
 
 from playwright.sync_api import Browser, Page
 
+from benchmarks.rig import texts
 from benchmarks.rig.connection import Connection, Request
 from benchmarks.rig.figures import Figure, amount
 from benchmarks.rig.holdups import watch
+from benchmarks.rig.real_texts import real_thoughts
 from benchmarks.rig.service import KEY, TENANT, Service, service
-from benchmarks.rig.texts import thought
 from benchmarks.rig.timing import milliseconds, percentile
 from tests.harness.browser import WIDE, chromium
 
@@ -51,6 +53,10 @@ OPEN_FROM_LIST = f"""async () => {{
   link.click();
   return (await ({PAINTED})(`.step a[href^="${{link.hash}}"]`)) - start;
 }}"""
+
+
+def thought(number: int) -> dict[str, object]:
+    return texts.thought(number, real_thoughts()[number % len(real_thoughts())])
 
 
 def branching_session(connection: Connection, length: int) -> str:

@@ -21,11 +21,10 @@ def page(browser):
     """Fails its test on an uncaught error, a breach of the Content-Security-Policy, or a request to another host."""
     faults = []
     with browser.new_context(viewport=WIDE) as context:
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
-        yield page
+        context.on("weberror", lambda fault: faults.append(fault.error))
+        context.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        context.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
+        yield context.new_page()
     assert not faults
 
 

@@ -47,7 +47,7 @@ def play(url):
 def test_the_example_plays_a_whole_session_with_only_the_standard_library(api, node):
     session = re.search(r"#/sessions/(\w+)", play(node.url).stdout)[1]
     assert api.summary(session)["status"] == "completed"
-    assert [each["step"] for each in api.thoughts(session) if "findings" in each] == [6]
+    assert [each["step"] for each in api.thoughts(session) if "findings" in each] == [5]
 
 
 def test_the_example_says_when_no_service_runs():

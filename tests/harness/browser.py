@@ -13,5 +13,7 @@ NARROW = {"width": 375, "height": 740}
 
 @contextlib.contextmanager
 def chromium() -> Iterator[Browser]:
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=debian("chromium")) as browser:
+    """With its back/forward cache on, as users have it."""
+    options = {"executable_path": debian("chromium"), "ignore_default_args": ["--disable-back-forward-cache"]}
+    with sync_playwright() as playwright, playwright.chromium.launch(**options) as browser:
         yield browser

@@ -18,6 +18,7 @@ _MEDIA_TYPES = {
     ".svg": b"image/svg+xml",
     ".woff2": b"font/woff2",
 }
+_LOADED_ON_DEMAND = "vendor/highlight.js"
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; connect-src 'self'"
@@ -69,8 +70,9 @@ def _tag(body: bytes) -> bytes:
 
 @cache
 def _html() -> bytes:
-    """Names every module, so that the browser fetches them at once and not import by import."""
-    links = [f'<link rel="modulepreload" href="dashboard/{name}">' for name in _files() if name.endswith(".js")]
+    """Names the modules, so that the browser fetches them at once and not import by import."""
+    modules = [name for name in _files() if name.endswith(".js") and name != _LOADED_ON_DEMAND]
+    links = [f'<link rel="modulepreload" href="dashboard/{name}">' for name in modules]
     return (_STATIC / "index.html").read_bytes().replace(b"<!-- modules -->", "\n    ".join(links).encode())
 
 

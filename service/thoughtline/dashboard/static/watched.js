@@ -10,6 +10,7 @@ export class Watched {
   }
 
   set(value) {
+    if (value === this.value) return;
     this.value = value;
     for (const listener of this.#listeners) listener(value);
   }
@@ -23,6 +24,9 @@ export class Watched {
 
 export function useWatched(watched) {
   const [, setValue] = useState(watched.value);
-  useLayoutEffect(() => watched.listen(setValue), [watched]);
+  useLayoutEffect(() => {
+    setValue(watched.value);
+    return watched.listen(setValue);
+  }, [watched]);
   return watched.value;
 }

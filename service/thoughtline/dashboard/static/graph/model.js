@@ -14,8 +14,8 @@ export class Graph {
   revisers = new Map();
   /** Each runs from the step `bottom` up to `top`, on a `track` beside the lanes. */
   arrows = [];
-  /** The steps that have findings. */
-  flagged = [];
+  /** What the summary lists, each as `{step, text}`. The service's own summary has only the latest 20 of a kind. */
+  highlights = { conclusions: [], insights: [], findings: [], revisions: [] };
 
   #trackEnds = Array(TRACKS).fill(0);
 
@@ -24,7 +24,7 @@ export class Graph {
       this.steps.push(step);
       this.#extendBranch(step);
       if (step.revisesStep) this.#addRevision(step.revisesStep, step.step);
-      if (step.findings) this.flagged.push(step);
+      this.#addHighlights(step);
     }
     this.#assignLanes();
   }
@@ -35,6 +35,14 @@ export class Graph {
       this.branches.set(name, { name, colour, first: step, from: branchFromStep ?? step });
     }
     this.branches.get(name).last = step;
+  }
+
+  #addHighlights({ step, thought: text, thoughtType, findings = [], ...flags }) {
+    const isClosing = !flags.nextThoughtNeeded && !flags.needsMoreThoughts;
+    if (thoughtType === "conclusion" || isClosing) this.highlights.conclusions.push({ step, text });
+    if (thoughtType === "insight") this.highlights.insights.push({ step, text });
+    if (flags.isRevision) this.highlights.revisions.push({ step, text });
+    for (const { message } of findings) this.highlights.findings.push({ step, text: message });
   }
 
   #addRevision(top, bottom) {

@@ -6,31 +6,37 @@ import { geometry } from "./rail.js";
 import { Step } from "./step.js";
 
 const BLOCK_STEPS = 10;
-const GUESSED_STEP_PX = 100;
+/** A session of up to so many steps is drawn whole, so that the browser's own find reaches all of it. */
+export const DRAWN_WHOLE = 50;
+const GUESSED_STEP_PX = 200;
 const NEAR_PX = 1200;
 const END_PX = 40;
 
 /** While it is scrolled to its end, it stays there as thoughts arrive. An active session starts so. */
-export function Timeline({ sessionId, graph, place, isActive }) {
+export function Timeline({ session, graph, target, pattern, isActive }) {
   const scroller = useRef(null);
-  const following = useFollowing(scroller, isActive && !place.step);
+  const following = useFollowing(scroller, isActive && !target, target);
   const [width, setWidth] = useState(innerWidth);
 
   useLayoutEffect(() => {
-    if (place.step) following.set(false);
-  }, [place]);
-  useLayoutEffect(() => {
     const observer = new ResizeObserver(() => {
-      // A hidden timeline has no width.
-      if (scroller.current.clientWidth) setWidth(scroller.current.clientWidth);
+      setWidth(scroller.current.clientWidth);
       following.keepUp();
     });
     for (const element of [scroller.current, scroller.current.firstChild]) observer.observe(element);
     return () => observer.disconnect();
   }, []);
 
+  // The browser would scroll to where the end is guessed to be, and the steps drawn on the way would move it.
+  function onKeyDown(event) {
+    if (event.key !== "End" && event.key !== "Home") return;
+    event.preventDefault();
+    following.set(event.key === "End");
+    scroller.current.scrollTop = event.key === "End" ? scroller.current.scrollHeight : 0;
+  }
+
   const shape = geometry(graph.lanes, width);
-  const shared = { sessionId, graph, place, geometry: shape };
+  const shared = { session, graph, target, pattern, geometry: shape, onToggle: () => following.set(false) };
   const blocks = [];
   for (let first = 1; first <= graph.steps.length; first += BLOCK_STEPS) {
     blocks.push(html`<${Block} key=${first} ...${shared} first=${first} />`);
@@ -43,20 +49,24 @@ export function Timeline({ sessionId, graph, place, isActive }) {
         aria-label="Thoughts"
         tabindex="0"
         onScroll=${following.onScroll}
+        onKeyDown=${onKeyDown}
       >
         <div class="steps" style=${{ "--rail": `${shape.width}px` }}>
           ${blocks}
           ${isActive && html`<p class="waiting">Waiting for the next thought</p>`}
         </div>
       </section>
-      ${isActive &&
-      !following.isOn &&
-      html`<button class="latest" onClick=${() => following.set(true)}><${Icon} name="down" />Follow</button>`}
+      ${
+        isActive &&
+        !following.isOn &&
+        html`<button class="latest" onClick=${() => following.set(true)}><${Icon} name="down" />Follow</button>`
+      }
     </div>
   `;
 }
 
-function useFollowing(scroller, atFirst) {
+/** A new `target` ends the following. */
+function useFollowing(scroller, atFirst, target) {
   const [isOn, setOn] = useState(atFirst);
   // Scrolling and resizing cannot wait for the next render.
   const now = useRef({ isOn, top: 0 }).current;
@@ -79,11 +89,15 @@ function useFollowing(scroller, atFirst) {
     now.top = scrollTop;
   }
 
+  // In this order, or the page would scroll back to the end from the step that it has just revealed.
+  useLayoutEffect(() => {
+    if (target) set(false);
+  }, [target]);
   useLayoutEffect(keepUp);
   return { isOn, set, keepUp, onScroll };
 }
 
-function Block({ first, place, ...shared }) {
+function Block({ first, target, ...shared }) {
   const element = useRef(null);
   const { steps, arrows } = shared.graph;
   const last = Math.min(first + BLOCK_STEPS - 1, steps.length);
@@ -93,8 +107,8 @@ function Block({ first, place, ...shared }) {
   useLayoutEffect(() => {
     const observer = new IntersectionObserver(
       (entries) => {
-        const { isIntersecting, boundingClientRect: box, target } = entries.at(-1);
-        if (box.height && target.childElementCount) stepHeight.current = box.height / target.childElementCount;
+        const { isIntersecting, boundingClientRect: box, target: block } = entries.at(-1);
+        if (box.height && block.childElementCount) stepHeight.current = box.height / block.childElementCount;
         setNear(isIntersecting);
       },
       { root: element.current.closest(".scroller"), rootMargin: `${NEAR_PX}px 0px` },
@@ -104,16 +118,16 @@ function Block({ first, place, ...shared }) {
   }, []);
 
   // The blocks around the step in the address are always there, so that scrolling to it lands where it will stay.
-  const isWanted = place.step && place.step >= first - BLOCK_STEPS && place.step <= last + BLOCK_STEPS;
-  if (!isNear && !isWanted && last < steps.length) {
+  const isWanted = target && target.step >= first - BLOCK_STEPS && target.step <= last + BLOCK_STEPS;
+  if (!isNear && !isWanted && last < steps.length && steps.length > DRAWN_WHOLE) {
     return html`<div ref=${element} style=${{ height: `${(last - first + 1) * stepHeight.current}px` }} />`;
   }
   const crossing = arrows.filter(({ top, bottom }) => top <= last && bottom >= first);
   return html`
     <div ref=${element}>
       ${steps.slice(first - 1, last).map((step) => {
-        const target = place.step === step.step ? place : null;
-        return html`<${Step} key=${step.step} ...${shared} step=${step} arrows=${crossing} target=${target} />`;
+        const own = target?.step === step.step ? target : null;
+        return html`<${Step} key=${step.step} ...${shared} step=${step} arrows=${crossing} target=${own} />`;
       })}
     </div>
   `;

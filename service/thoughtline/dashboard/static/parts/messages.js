@@ -1,5 +1,16 @@
+// What a view shows in place of its content.
+
 import { html, useEffect } from "../preact.js";
 import { Icon } from "./icon.js";
+
+/**
+ * The one way to show a reading: that it is loading, that it has failed, or `children(value)`.
+ * A value that could not be read again stays, and the bar says that it is stale.
+ */
+export function Loaded({ reading: { value, error }, children }) {
+  if (value !== undefined) return children(value);
+  return error ? html`<${Problem} error=${error} />` : html`<p class="nothing loading">Loading…</p>`;
+}
 
 export function Problem({ error }) {
   if (!error?.message) return null;
@@ -14,5 +25,6 @@ export function Blank({ title, children }) {
 export function useTitle(title) {
   useEffect(() => {
     document.title = title ? `${title} · Thoughtline` : "Thoughtline";
+    return () => (document.title = "Thoughtline");
   }, [title]);
 }

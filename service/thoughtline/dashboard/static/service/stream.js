@@ -2,45 +2,47 @@
 // credentials, tells no status, and cannot notice a connection that has gone silent.
 
 import { request } from "./http.js";
+import { pause } from "./pause.js";
 
-const SILENCE_MS = 40_000; // The service sends something every 15 s.
+const CONNECT_MS = 5000;
+const SILENCE_MS = 20_000; // The service sends something every 15 s.
 const LONGEST_PAUSE_MS = 5000;
 
-/** Calls `onEvents` with each batch until `signal` ends it. Rejects on a refusal that waiting will not mend. */
-export async function follow(target, { query, signal, onEvents, onConnection }) {
+/**
+ * Reports `{state, message, events}` until `signal` aborts. The state is "live", "connecting" or "lost".
+ * It never gives up, since whatever a proxy or the service has answered may change.
+ */
+export async function follow(target, signal, report) {
   let lastId;
   for (let failures = 0; !signal.aborted; failures++) {
-    // A browser has six connections for all its tabs on one host, so a tab that no one sees gives up its own.
-    if (document.hidden) await new Promise((resume) => addEventListener("visibilitychange", resume, { once: true }));
     const attempt = new AbortController();
     const abort = () => attempt.abort();
-    for (const name of ["visibilitychange", "offline"]) addEventListener(name, abort, { signal: attempt.signal });
-    let watchdog = setTimeout(abort, SILENCE_MS);
+    addEventListener("offline", abort, { signal: attempt.signal });
+    let watchdog = setTimeout(abort, CONNECT_MS);
+    let message;
     try {
       const headers = lastId && { "last-event-id": lastId };
-      const response = await request(target, { query, headers, signal: AbortSignal.any([signal, attempt.signal]) });
-      let isConnected = false;
+      const response = await request(target, { headers, signal: AbortSignal.any([signal, attempt.signal]) });
       for await (const frames of batches(response)) {
         clearTimeout(watchdog);
         watchdog = setTimeout(abort, SILENCE_MS);
         // A node that cannot reach Redis answers too, but with no id.
         const id = frames.findLast((frame) => frame.id)?.id;
-        if (id && !isConnected) onConnection?.((isConnected = true));
-        if (id) [lastId, failures] = [id, 0];
-        const events = frames.filter((frame) => frame.data).map((frame) => JSON.parse(frame.data));
-        if (events.length) onEvents(events);
+        if (!id) continue;
+        [lastId, failures] = [id, 0];
+        if (signal.aborted) return;
+        report({ state: "live", events: frames.filter((frame) => frame.data).map(({ data }) => JSON.parse(data)) });
       }
     } catch (error) {
-      if (error.status && !error.willPass) throw error;
+      if (error.status) message = error.message;
     } finally {
       clearTimeout(watchdog);
       abort();
     }
-    if (signal.aborted || document.hidden) continue;
-    // Streams end as a matter of course, as when a token expires. Only a failure to come back is news.
-    if (failures) onConnection?.(false);
-    const pause = Math.min(250 * 2 ** failures, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);
-    await new Promise((resume) => setTimeout(resume, pause));
+    if (signal.aborted) return;
+    // Streams end as a matter of course, as when a token expires. The connection is lost only if it does not come back.
+    report({ state: failures || !lastId ? "lost" : "connecting", message });
+    await pause(Math.min(250 * 2 ** failures, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2), signal);
   }
 }
 
@@ -48,7 +50,7 @@ export async function follow(target, { query, signal, onEvents, onConnection }) 
 async function* batches(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let read; !(read = await reader.read()).done; ) {
+  for (let read; !(read = await reader.read()).done;) {
     const frames = (unfinished + read.value).split("\n\n");
     unfinished = frames.pop();
     yield frames.map((frame) => Object.fromEntries(frame.split("\n").map(field)));

@@ -1,50 +1,64 @@
-import { Choice } from "../parts/choice.js";
-import { Icon } from "../parts/icon.js";
-import { Problem } from "../parts/messages.js";
+// The rows of the list of sessions.
+
+import { Loaded } from "../parts/messages.js";
 import { Picker } from "../parts/picker.js";
 import { Ago, counted, titleOf } from "../parts/words.js";
-import { html, useEffect, useRef, useState } from "../preact.js";
+import { html, useRef, useState } from "../preact.js";
 import { link } from "../route.js";
+import { marked, patternOf } from "../text/marks.js";
+import { plain } from "../text/parser.js";
+import { relatedRow } from "./related.js";
 
-const STATUSES = { "": "All", active: "Active", completed: "Completed" };
-const TYPING_MS = 200;
 const HOLD_MS = 2000;
 
-export function SessionList({ found: { value, error }, current, status, onFilter, onMore }) {
-  const [sessions, hold, release] = useSteady(value?.items ?? []);
-  const items = sessions.map((session) => ({
-    href: link("sessions", session.id),
-    title: titleOf(session),
-    isCurrent: session.id === current,
-    detail: html`
-      <span class="status ${session.status}">${session.status}</span>
-      <span>${counted(session.stepCount, "step")}</span>
-      <${Ago} time=${session.updatedAt} />
-    `,
-  }));
-  const asking = (ask) => (change) => {
-    release();
-    ask(change);
-  };
-  const filter = asking(onFilter);
-
+export function SessionList({ found, ...rows }) {
   return html`
-    <div class="filters">
-      <${Search} onSearch=${(q) => filter({ q })} />
-      <${Choice} label="Status" options=${STATUSES} value=${status} onChange=${(status) => filter({ status })} />
-    </div>
     <div class="scroller">
-      <${Problem} error=${error?.status && error} />
-      <div onPointerMove=${hold} onPointerDown=${hold} onKeyDown=${hold}>
-        <${Picker} label="Sessions" items=${items} />
-      </div>
-      ${value && !items.length && html`<p class="nothing">${nothing(value)}</p>`}
-      ${value?.hasMore && html`<button class="more" onClick=${asking(onMore)}>Show older</button>`}
+      <${Loaded} reading=${found}>${(value) => html`<${Rows} ...${value} ...${rows} showMore=${found.showMore} />`}<//>
     </div>
   `;
 }
 
-function nothing({ isFiltered, hasMore }) {
+function Rows({ items, related = [], hasMore, showMore, query, isFiltered, current, me }) {
+  const { sessions, isBehind, hold, release } = useSteady(items);
+  const pattern = patternOf(query.q);
+  const relatedRows = related.map((each) => relatedRow(each, current));
+
+  function onMore() {
+    release();
+    showMore();
+  }
+
+  return html`
+    ${isBehind && html`<button class="changed" onClick=${release}>Show changes</button>`}
+    <div onPointerMove=${hold} onPointerDown=${hold} onKeyDown=${hold}>
+      <${Picker} label="Sessions" items=${sessions.map((session) => row(session, pattern, current, me))} />
+    </div>
+    ${!sessions.length && html`<p class="nothing">${nothing(isFiltered, hasMore)}</p>`}
+    ${hasMore && html`<button class="more" onClick=${onMore}>Show older</button>`}
+    ${related.length > 0 && html`<h2>Related by meaning</h2><${Picker} label="Related" items=${relatedRows} />`}
+  `;
+}
+
+function row(session, pattern, current, me) {
+  const { id, status, match, findingCount, author } = session;
+  return {
+    id,
+    href: link("sessions", id, match?.step),
+    title: marked(titleOf(session), pattern),
+    excerpt: match && match.text !== session.title && marked(plain(match.text), pattern),
+    isCurrent: current && [id, session.name].includes(current),
+    detail: html`
+      <span class="status ${status}">${status}</span>
+      <span>${counted(session.stepCount, "step")}</span>
+      ${findingCount > 0 && html`<span class="flagged">${counted(findingCount, "finding")}</span>`}
+      ${author && author !== me.name && html`<bdi>${author}</bdi>`}
+      <${Ago} time=${session.updatedAt} />
+    `,
+  };
+}
+
+function nothing(isFiltered, hasMore) {
   if (!isFiltered) return "No sessions yet.";
   return hasMore ? "None of the latest sessions matches." : "No session matches.";
 }
@@ -55,7 +69,8 @@ function useSteady(latest) {
   const timer = useRef(null);
   const shown = useRef(latest);
   const byId = new Map(latest.map((session) => [session.id, session]));
-  shown.current = isHeld ? shown.current.map((session) => byId.get(session.id) ?? session) : latest;
+  const sessions = (shown.current = isHeld ? shown.current.map((each) => byId.get(each.id) ?? each) : latest);
+  const isBehind = sessions.length !== latest.length || sessions.some((each, index) => each !== latest[index]);
 
   function hold() {
     setHeld(true);
@@ -63,33 +78,5 @@ function useSteady(latest) {
     timer.current = setTimeout(setHeld, HOLD_MS, false);
   }
 
-  return [shown.current, hold, () => setHeld(false)];
-}
-
-function Search({ onSearch }) {
-  const input = useRef(null);
-  const timer = useRef(null);
-
-  useEffect(() => {
-    function focusOnSlash(event) {
-      if (event.key !== "/" || event.target.matches("input, textarea")) return;
-      event.preventDefault();
-      input.current.focus();
-    }
-    addEventListener("keydown", focusOnSlash);
-    return () => removeEventListener("keydown", focusOnSlash);
-  }, []);
-
-  function onInput({ target }) {
-    clearTimeout(timer.current);
-    timer.current = setTimeout(onSearch, TYPING_MS, target.value.trim());
-  }
-
-  return html`
-    <div class="search">
-      <${Icon} name="search" />
-      <input ref=${input} type="search" aria-label="Search thoughts" placeholder="Search thoughts" onInput=${onInput} />
-      <kbd aria-hidden="true">/</kbd>
-    </div>
-  `;
+  return { sessions, isBehind, hold, release: () => setHeld(false) };
 }

@@ -1,8 +1,8 @@
 import { useTitle } from "../parts/messages.js";
-import { Snippet } from "../parts/text.js";
 import { html } from "../preact.js";
 import { link } from "../route.js";
 import { credentials } from "../service/credentials.js";
+import { Code } from "../text/code.js";
 
 /** Shown while no session is open. The snippets name the key but never hold it, since screens get shared. */
 export function Welcome({ isEmpty }) {
@@ -20,9 +20,9 @@ export function Welcome({ isEmpty }) {
           ${isEmpty ? "Connect an agent, and its reasoning appears here as it thinks." : "Or connect another agent."}
           ${" "}You can also <a href=${link("try")}>try a tool</a> from this page.
         </p>
-        <${Snippet} label="Claude Code">${`claude mcp add --transport http thoughtline ${url("mcp")}${flag}`}<//>
-        <${Snippet} label="Other MCP clients">${JSON.stringify(settings, null, 2)}<//>
-        <${Snippet} label="Plain HTTP">${`curl ${url("think")}${flag} -d '{"thought": "Why is checkout slow?"}'`}<//>
+        <${Code} label="Claude Code" text="claude mcp add --transport http thoughtline ${url("mcp")}${flag}" />
+        <${Code} label="Other MCP clients" text=${JSON.stringify(settings, null, 2)} />
+        <${Code} label="Plain HTTP" text=${`curl ${url("think")}${flag} -d '{"thought": "Why is checkout slow?"}'`} />
       </div>
     </section>
   `;

@@ -1,15 +1,16 @@
-// The top of the page: where to go, and whether the page is live.
+// The top of the page: where to go, who is signed in, and whether all that is on the screen is current.
 
 import { Icon } from "../parts/icon.js";
 import { html } from "../preact.js";
 import { link } from "../route.js";
 import { credentials, signOut } from "../service/credentials.js";
 import { connection } from "../service/feed.js";
+import { stale } from "../service/reading.js";
 import { useWatched } from "../watched.js";
 
 const THEME = "thoughtline.theme";
-const STATES = { connecting: "Connecting", live: "Live", lost: "Reconnecting", refused: "Not connected" };
-const LOST = "The connection is lost. The page keeps trying, and will catch up by itself.";
+const STATES = { connecting: "Connecting", live: "Live", lost: "Reconnecting", stale: "Catching up" };
+const TRYING = "What is shown may be out of date. The page keeps trying, and will catch up by itself.";
 
 const root = document.documentElement;
 root.dataset.theme = localStorage.getItem(THEME) ?? "";
@@ -22,13 +23,21 @@ function switchTheme() {
   localStorage.setItem(THEME, root.dataset.theme);
 }
 
-export function Bar({ views, current }) {
-  const { state, message } = useWatched(connection);
-  const trouble = state === "lost" ? LOST : message;
+/** The page is live only while the feed is, and no reading is behind it. */
+function useLiveness() {
+  const { state, message = "" } = useWatched(connection);
+  const errors = [...useWatched(stale).values()];
+  const trouble = state === "lost" ? `The connection is lost. ${message}` : errors.find(Boolean)?.message;
+  return { state: state === "live" && errors.length ? "stale" : state, trouble };
+}
+
+export function Bar({ views, current, me }) {
+  const { state, trouble } = useLiveness();
+  const isSignedIn = Boolean(useWatched(credentials));
   return html`
     <header>
       <div class="bar">
-        <a class="brand" href=${link("sessions")}>
+        <a class="brand" href="#/">
           <img src="dashboard/icon.svg" alt="" width="24" height="24" /><span class="label">Thoughtline</span>
         </a>
         <nav aria-label="Views">
@@ -41,12 +50,22 @@ export function Bar({ views, current }) {
         <button class="quiet" aria-label="Switch between light and dark" title="Light or dark" onClick=${switchTheme}>
           <${Icon} name="theme" />
         </button>
-        ${credentials.value &&
-        html`<button class="quiet" aria-label="Sign out" title="Sign out" onClick=${() => signOut()}>
+        ${isSignedIn && me && html`<${Who} ...${me} />`}
+        ${
+          isSignedIn &&
+          html`<button class="quiet" aria-label="Sign out" title="Sign out" onClick=${() => signOut()}>
           <${Icon} name="leave" />
-        </button>`}
+        </button>`
+        }
       </div>
-      ${trouble && html`<p class="banner" role="alert">${trouble}</p>`}
+      ${trouble && html`<p class="banner" role="alert">${trouble} ${TRYING}</p>`}
     </header>
+  `;
+}
+
+function Who({ tenant, person, name, readOnly, admin }) {
+  const words = [...new Set([name ?? person, tenant, admin && "admin", readOnly && "read-only"])].filter(Boolean);
+  return html`
+    <p class="who" title="Signed in: ${words.join(", ")}">${words.map((each) => html`<bdi>${each}</bdi>`)}</p>
   `;
 }

@@ -1,6 +1,7 @@
 // A form for a tool's arguments, made from its input schema.
 
 import { html } from "../preact.js";
+import { parse } from "../service/json.js";
 
 const LONG_TEXTS = ["thought", "content", "input", "finalConclusion"];
 const PLACEHOLDERS = { array: "One item a line, or JSON", object: "JSON" };
@@ -17,11 +18,13 @@ export function Fields({ schema: { properties, required = [] } }) {
           <label for=${shared.id}>${name}</label>
           <span class="kind">${schema.type}${required.includes(name) && ", required"}</span>
         </div>
-        ${choices
-          ? html`<select ...${shared}>${["", ...choices].map((choice) => html`<option>${choice}</option>`)}</select>`
-          : isWide
-            ? html`<textarea ...${shared} rows="3" placeholder=${PLACEHOLDERS[schema.type]} />`
-            : html`<input ...${shared} autocomplete="off" inputmode=${keypad} />`}
+        ${
+          choices
+            ? html`<select ...${shared}>${["", ...choices].map((choice) => html`<option>${choice}</option>`)}</select>`
+            : isWide
+              ? html`<textarea ...${shared} dir="auto" rows="3" placeholder=${PLACEHOLDERS[schema.type]} />`
+              : html`<input ...${shared} dir="auto" autocomplete="off" inputmode=${keypad} />`
+        }
         <small id="about-${name}">${schema.description}</small>
       </div>
     `;
@@ -37,7 +40,7 @@ export function argumentsOf(form, { properties }) {
 function typed(text, type) {
   if (type === "string") return text;
   try {
-    return JSON.parse(text);
+    return parse(text);
   } catch {
     return type === "array" ? text.split(/\r?\n/).filter((line) => line.trim()) : text;
   }

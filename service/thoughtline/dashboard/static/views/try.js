@@ -1,71 +1,99 @@
-import { Problem, useTitle } from "../parts/messages.js";
+// A form for each tool, which calls it through MCP as an agent would.
+
+import { Field } from "../parts/inputs.js";
+import { Loaded, Problem, useTitle } from "../parts/messages.js";
 import { Picker } from "../parts/picker.js";
 import { Heading, Split } from "../parts/split.js";
-import { Snippet } from "../parts/text.js";
 import { html, useLayoutEffect, useRef } from "../preact.js";
-import { link } from "../route.js";
+import { link, refine } from "../route.js";
+import { indented, parse } from "../service/json.js";
 import { useAction, useReading } from "../service/reading.js";
+import { Code } from "../text/code.js";
 import { Fields, argumentsOf } from "./fields.js";
 
-export function TryIt({ place, client }) {
+export function TryIt({ place, me, client }) {
   useTitle("Try it");
-  const { value: tools = [], error } = useReading((signal) => client.tools(signal), []);
+  const reading = useReading((signal) => client.tools(signal), []);
+  const tools = reading.value?.filter(({ annotations }) => annotations.readOnlyHint || !me.readOnly) ?? [];
   const tool = tools.find(({ name }) => name === place.item) ?? tools[0];
   const items = tools.map((each) => ({
+    id: each.name,
     href: link("try", each.name),
     title: html`<code>${each.name}</code>`,
     isCurrent: each === tool,
   }));
   const list = html`
     <h2>Tools</h2>
-    <div class="scroller"><${Problem} error=${error} /><${Picker} label="Tools" items=${items} /></div>
+    <div class="scroller">
+      <${Loaded} reading=${reading}>${() => html`<${Picker} label="Tools" items=${items} />`}<//>
+    </div>
   `;
   return html`
     <${Split} label="Tools" list=${list} isOpen=${tool && place.item}>
-      ${tool && html`<${Tool} key=${tool.name} client=${client} tool=${tool} />`}
+      ${tool && html`<${Tool} key=${tool.name} client=${client} tool=${tool} scope=${place.filters.get("scope")} />`}
     <//>
   `;
 }
 
-function Tool({ client, tool: { name, description, inputSchema, annotations } }) {
-  const call = useAction(async (form) => {
+function Tool({ client, scope, tool: { name, description, inputSchema, annotations } }) {
+  const call = useAction(async (signal, form) => {
     const message = client.message("tools/call", { name, arguments: argumentsOf(form, inputSchema) });
     const started = performance.now();
-    const { content, isError } = await client.send(message);
-    return { message, isError, answer: JSON.parse(content[0].text), ms: performance.now() - started };
+    const { content, isError } = await client.send(message, scope, signal);
+    return { message, isError, answer: parse(content[0].text), ms: performance.now() - started };
   });
 
   function onSubmit(event) {
     event.preventDefault();
-    if (!call.isBusy) call.run(event.target);
+    call.run(event.target);
   }
 
   function onKeyDown(event) {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.requestSubmit();
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat) event.currentTarget.requestSubmit();
   }
 
+  // A quick call is over before the second click of a double click.
+  const onClick = (event) => event.detail > 1 && event.preventDefault();
   const effect = annotations.readOnlyHint ? "only reads" : annotations.destructiveHint ? "deletes" : "writes";
-  const facts = html`<span>through <code>POST /mcp</code></span><span>${effect}</span>`;
+  const target = `POST /mcp${scope ? `?${new URLSearchParams({ scope })}` : ""}`;
+  const facts = html`<span>through <code>${target}</code></span><span>${effect}</span>`;
   return html`
     <${Heading} view="try" title=${html`<code>${name}</code>`} facts=${facts}>
-      <button class="primary" form="arguments" title="Ctrl+Enter">Call</button>
+      ${call.isBusy && html`<button onClick=${call.cancel}>Stop waiting</button>`}
+      <button class="primary" form="arguments" title="Ctrl+Enter" aria-disabled=${call.isBusy} onClick=${onClick}>
+        Call
+      </button>
     <//>
     <div class="scroller">
       <div class="tool">
         <form id="arguments" onSubmit=${onSubmit} onKeyDown=${onKeyDown}>
           <p class="wide">${description}</p>
           <${Fields} schema=${inputSchema} />
+          <div class="wide pinned">
+            <${Field}
+              label="Project"
+              hint="Pins the call to a scope, as a client does by its URL."
+              placeholder="default"
+              value=${scope ?? ""}
+              onInput=${({ target }) => refine({ scope: target.value })}
+            />
+          </div>
         </form>
-        <section aria-label="Answer" aria-live="polite">
-          <${Problem} error=${call.error} />
-          ${call.value ? html`<${Exchange} ...${call.value} />` : html`<p class="nothing">The answer appears here.</p>`}
-        </section>
+        <section aria-label="Answer" aria-live="polite"><${Outcome} ...${call} /></section>
       </div>
     </div>
   `;
 }
 
-function Exchange({ message, isError, answer, ms }) {
+function Outcome({ value, error, isBusy, wasCancelled }) {
+  if (value) return html`<${Answer} ...${value} />`;
+  if (error) return html`<${Problem} error=${error} />`;
+  if (isBusy) return html`<p class="nothing">Waiting for the answer…</p>`;
+  if (wasCancelled) return html`<p class="nothing">No answer had come. The call may still take effect.</p>`;
+  return html`<p class="nothing">The answer appears here.</p>`;
+}
+
+function Answer({ message, isError, answer, ms }) {
   const outcome = useRef(null);
   useLayoutEffect(() => void outcome.current.scrollIntoView({ block: "nearest" }), [message]);
   const sessionId = answer.sessionId ?? answer.content?.sessionId;
@@ -76,8 +104,8 @@ function Exchange({ message, isError, answer, ms }) {
         <span>${Math.round(ms)} ms</span>
         ${sessionId && html`<a href=${link("sessions", sessionId)}>Open the session</a>`}
       </p>
-      <${Snippet} label="Result">${JSON.stringify(answer, null, 2)}<//>
+      <${Code} label="Result" info="json" text=${indented(answer)} />
     </div>
-    <${Snippet} label="Request">${JSON.stringify(message, null, 2)}<//>
+    <${Code} label="Request" info="json" text=${indented(message)} />
   `;
 }
