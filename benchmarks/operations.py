@@ -24,6 +24,9 @@ from benchmarks.rig.texts import thought, thoughts
 from benchmarks.rig.timing import alternate, median_ratio, milliseconds
 from tests.harness.programs import THOUGHTLINE
 
+OPERATOR_KEY = "operator-key-0123456789abcdef"
+OPERATOR = {"Authorization": f"Bearer {OPERATOR_KEY}"}
+
 numbers = itertools.count(20_000)
 
 
@@ -38,7 +41,7 @@ class Data:
 
 @contextmanager
 def stocked(sessions: int, length: int) -> Iterator[Data]:
-    with service() as product:
+    with service(THOUGHTLINE_OPERATOR_KEYS=f"bench:{OPERATOR_KEY}") as product:
         stock.tenant(product.node, sessions - 1)
         with Connection(product.node.port) as connection:
             session = stock.session(connection, length)
@@ -63,13 +66,19 @@ def routes(rest: Rest, session: str) -> dict[str, Callable[[], Request]]:
         "Read a branch of 5": get(f"{path}/thoughts?branch={stock.SIDE_BRANCH}"),
         "Summary": get(path),
         "List 10 sessions": get("/api/sessions?limit=10"),
+        "Brief of a project": get("/api/brief"),
+        "Brief of a session": get(f"/api/brief?sessionId={session}"),
+        "List scopes": get("/api/scopes"),
+        "Export 10 thoughts as Markdown": lambda: Request("GET", f"/api/sessions/{stock.session(rest, 10)}/export"),
         "Usage": get("/api/usage"),
         "Health": get("/health"),
         "Switch branch": tool("switch_thinking_branch", branchName="main"),
+        "Relabel": lambda: Request("PATCH", path, {"labels": {"run": next(numbers)}}),
         "Revise an early thought": append(revisesThought=2),
         "Append": append(),
         "Complete": tool("complete_thinking_session"),
         "Delete a session of 10": lambda: Request("DELETE", f"/api/sessions/{stock.session(rest, 10)}"),
+        "Audit trail": lambda: Request("GET", f"/api/admin/audit?tenant={TENANT}", headers=OPERATOR),
         "New session": lambda: Request("POST", "/api/sessions", thought(1)),
     }
 
@@ -109,10 +118,12 @@ def tools(client: Client, session: str) -> dict[str, Callable[[], Arguments]]:
         "get_session_summary": lambda: here,
         "list_thinking_sessions (a page)": dict,
         "list_thinking_sessions (a search for a common word)": lambda: {"query": "cache"},
+        "list_thinking_sessions (a filter that one passes)": lambda: {"status": "completed"},
         "switch_thinking_branch": lambda: here | {"branchName": "main"},
         "complete_thinking_session": lambda: here,
         "reset_thinking_session": dict,
         "remember": lambda: {"content": text()},
+        "remember (in place of another)": lambda: {"content": text(), "replaces": new_memory()},
         "recall": lambda: {"cue": "Why is the billing job slow after a restart?"},
         "forget": lambda: {"memory_id": new_memory()},
         "analyze_reasoning (10 steps)": lambda: {"reasoning_steps": [text() for _ in range(10)]},
@@ -152,7 +163,14 @@ def interfaces(data: Data) -> Iterator[Figure]:
 
 
 def commands(small: Data, large: Data) -> Iterator[Figure]:
-    for words in ("sessions --tenant {tenant}", "show {id} --tenant {tenant}", "tenants list", "keys list"):
+    for words in (
+        "sessions --tenant {tenant}",
+        "show {id} --tenant {tenant}",
+        "brief --tenant {tenant}",
+        "tenants list",
+        "keys list",
+        "audit",
+    ):
         on_small, on_large = (
             milliseconds(partial(data.product.command, *words.format(tenant=TENANT, id=data.session).split()))
             for data in (small, large)
