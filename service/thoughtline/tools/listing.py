@@ -17,6 +17,7 @@ from thoughtline.thinking.labels import LabelPair
 from thoughtline.thinking.moments import Since, Until, microseconds
 from thoughtline.thinking.summary import Highlight, Listing
 from thoughtline.tools.paging import Cursor, Limit, Page, position
+from thoughtline.tools.related import SEARCH, Related, related
 from thoughtline.tools.tool import Tool
 
 Words = Annotated[str, Meta(max_length=1000), VERBATIM]
@@ -55,6 +56,8 @@ class SessionList(msgspec.Struct, rename="camel", omit_defaults=True):
     next_cursor: str | None = None
     timed_out: bool = False
     """The page is short because its time ran out. There may be more, from `next_cursor` on."""
+    related: list[Related] = []
+    """On the first page of a search, sessions about the same thing that its words did not find."""
     last_event_id: str | None = None
 
 
@@ -67,7 +70,17 @@ async def list_sessions(service: Service, caller: Caller, query: SessionsQuery) 
     page.fill(rows)
     if len(page.items) < len(rows):
         cursor, timed_out = str(hits[len(page.items) - 1].written), False
-    return SessionList(page.items, cursor, timed_out)
+    found = SessionList(page.items, cursor, timed_out)
+    # Related sessions are not filtered, so they come only with a search that asks for nothing but its words and scope.
+    if query.query and not query.cursor and wanted == Filter(scopes=wanted.scopes, labels=[]):
+        found.related = await _related(service, caller, query.query, hits)
+    return found
+
+
+async def _related(service: Service, caller: Caller, query: str, hits: list[Hit]) -> list[Related]:
+    if addresses.is_minted(query):
+        return []
+    return await related(service, caller, query, SEARCH, exclude=[hit.session.head.id for hit in hits])
 
 
 async def _list(service: Service, caller: Caller, query: SessionsQuery, wanted: Filter, count: int) -> Hits:

@@ -17,8 +17,9 @@ from thoughtline.thinking import address as addresses
 from thoughtline.thinking import rules, summary
 from thoughtline.thinking.address import Address, SessionName
 from thoughtline.thinking.head import Head, Status
-from thoughtline.thinking.thought import BranchName, Entry, Thought, ThoughtResult
+from thoughtline.thinking.thought import TRUNK, BranchName, Entry, Thought, ThoughtResult
 from thoughtline.tools.reading import InSession, no_session, no_such_branch
+from thoughtline.tools.related import HINT, Related, related
 from thoughtline.tools.review import after_closing
 from thoughtline.tools.tool import Tool
 
@@ -32,6 +33,12 @@ _REOPENED = "This session was completed, and is now active again. Leave sessionI
 # Named, because the annotations of an inner function are worked out each time that it is defined.
 _Found = Session | None
 _Deciding = Awaitable[Decision[ThoughtResult]]
+
+
+class HintedResult(ThoughtResult, kw_only=True):
+    """The result of a first thought, when earlier sessions are about the same thing."""
+
+    related: list[Related]
 
 
 class Switch(InSession, kw_only=True):
@@ -105,7 +112,21 @@ def _followed_up(
     service: Service, caller: Caller, thought: Thought, storing: Awaitable[ThoughtResult]
 ) -> Awaitable[ThoughtResult]:
     """Adds what can be done only once a thought is stored. Most appends need nothing, and are spared a coroutine."""
-    return _reviewed(service, caller, thought, storing) if service.reviewer.is_on else storing
+    if service.reviewer.is_on:
+        storing = _reviewed(service, caller, thought, storing)
+    if caller.is_model and (thought.thought_number or 1) == 1:
+        storing = _hinted(service, caller, thought, storing)
+    return storing
+
+
+async def _hinted(
+    service: Service, caller: Caller, thought: Thought, storing: Awaitable[ThoughtResult]
+) -> ThoughtResult:
+    result = await storing
+    is_first = result.thought_history_length == 1 or (result.thought_number, result.branch) == (1, TRUNK)
+    if is_first and (offers := await related(service, caller, thought.thought, HINT, exclude=[result.session_id])):
+        return HintedResult(**msgspec.structs.asdict(result), related=offers)
+    return result
 
 
 async def _reviewed(
