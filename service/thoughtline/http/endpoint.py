@@ -8,7 +8,7 @@ from starlette.types import Send
 
 from thoughtline.errors import Code, Failure
 from thoughtline.http import admission, sse
-from thoughtline.http.reply import JSON, Error, Errors, Reply, encode, refusal
+from thoughtline.http.reply import JSON, Error, ErrorList, Reply, encode, refusal
 from thoughtline.http.request import Request
 from thoughtline.http.route import Access, Route
 from thoughtline.monitoring.calls import record_failure
@@ -44,6 +44,7 @@ class Endpoint:
             else:
                 result = await route.handler(request) if route else self._no_route(request)
             reply = result if isinstance(result, Reply) else Reply(encode(result))
+            del result  # A slow reader need not hold it as well as its encoding.
         except Failure as failure:
             record_failure(failure.code)
             reply = sse.refusal(request, failure) if route and route.access is Access.STREAM else refusal(failure)
@@ -77,4 +78,4 @@ class Endpoint:
 
 
 def _error(status: int, code: str, message: str) -> Reply:
-    return Reply(encode(Errors([Error((), message, code)])), status, JSON)
+    return Reply(encode(ErrorList([Error((), message, code)])), status, JSON)

@@ -34,7 +34,7 @@ def check(target: bytes, version: str, headers: Headers) -> None:
     if codings and version != "1.1":
         raise Malformed(400, "Transfer-Encoding needs HTTP/1.1. Send a Content-Length.")
     if codings not in ([], [b"chunked"]):
-        status = 501 if codings[-1].endswith(b"chunked") else 400
+        status = 501 if re.fullmatch(rb"(?:[a-z-]+, *)+chunked", b",".join(codings)) else 400
         raise Malformed(status, "The only Transfer-Encoding here is chunked. Send the body uncompressed.")
 
 

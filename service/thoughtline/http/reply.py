@@ -37,7 +37,7 @@ class Error(msgspec.Struct):
     code: str
 
 
-class Errors(msgspec.Struct):
+class ErrorList(msgspec.Struct):
     errors: list[Error]
 
 

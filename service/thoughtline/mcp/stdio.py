@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from thoughtline import tools
 from thoughtline.caller import Caller
+from thoughtline.errors import Failure
 from thoughtline.mcp import dispatch, revisions
 from thoughtline.mcp.jsonrpc import INVALID_REQUEST, Id, ProtocolError
 from thoughtline.mcp.lines import Lines, cancelled_by
@@ -78,7 +79,15 @@ class Stdio:
     async def _keep_up(self) -> None:
         # Loading the installer of the local store holds the interpreter's lock, so the handshake goes first.
         await asyncio.sleep(HANDSHAKE_SECONDS)
-        await self.service.keep_up()
+        await asyncio.gather(self.service.keep_up(), self._prepare())
+
+    async def _prepare(self) -> None:
+        """A first thought cannot wait for the embedding model, and here it is often the first call of all."""
+        if {tool.name for tool in self.listed.values()} & {"sequential_thinking", "think"}:
+            with contextlib.suppress(Failure):
+                await self.service.store.open()
+                identity = await self.service.gate.stdio(self.tenant)
+                self.service.related.prepare(identity, self._caller.read_scopes or [self._caller.home_scope])
 
     async def _send_updates(self) -> None:
         with self.watch:
