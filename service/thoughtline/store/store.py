@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from thoughtline.errors import Code, Failure
 from thoughtline.settings import Settings, misconfigured
-from thoughtline.singleflight import SingleFlight
 from thoughtline.store import schema
 from thoughtline.store.damage import damaged
 from thoughtline.store.redis import inspection
@@ -19,10 +18,12 @@ from thoughtline.store.redis.snapshot import write_even_if_full
 from thoughtline.store.redis.url import Server
 from thoughtline.store.vault import Vault, is_encrypted
 
-TRUST_SECONDS = 2.0
-"""How long a check of the format and the secret holds. An idle node makes none, so its next request does."""
+RENEW_SECONDS = 0.5
+"""A request that finds the last check of the format and the secret older than this starts another."""
+TRUST_SECONDS = 1.0
+"""If it is older than this, the request also waits for it. An idle node thus sends nothing."""
 INSPECT_SECONDS = 5.0
-"""The same for the servers' settings."""
+"""How often such a check also looks at the servers' settings."""
 PATIENCE_SECONDS = 0.25
 """How long a request waits for that check on a Cluster, where it needs shards that the request itself may not."""
 
@@ -44,27 +45,30 @@ class Store:
         self.redis = RedisClient(settings)
         self.vault = Vault(settings.encryption_keys)
         self._secret = os.urandom(32)
-        self._checks: SingleFlight[None, None] = SingleFlight(self._check)
+        self._checking: asyncio.Task[None] | None = None
         self._has_started = False
         self._is_fit = False
         """What the last check that came to an end found."""
-        self._trusted_until = self._inspected_at = -math.inf
+        self._checked_at = self._inspected_at = -math.inf
 
     @property
     def is_open(self) -> bool:
         """Whether the store may be used without calling `open` first."""
-        return self._is_fit and time.monotonic() < self._trusted_until and self.redis.topology.is_intact()
+        return self._is_fit and time.monotonic() < self._checked_at + RENEW_SECONDS and self.redis.topology.is_intact()
 
     async def open(self) -> None:
         """Must have succeeded before anything else is used. It does nothing if the last check is recent."""
         if self.is_open:
             return
-        patience = PATIENCE_SECONDS if self._is_fit and self.redis.topology.sharded else None
+        topology, check = self.redis.topology, self._start_check()
+        if self._is_fit and time.monotonic() < self._checked_at + TRUST_SECONDS and topology.is_intact():
+            return
+        patience = PATIENCE_SECONDS if self._is_fit and topology.sharded else None
         try:
             async with asyncio.timeout(patience):
-                await self._checks.run(None)
+                await asyncio.shield(check)
         except TimeoutError:
-            self._trust()
+            self._checked_at = time.monotonic()
         except Failure as failure:
             # An outage is left for the request to meet, which may not need Redis at all.
             if failure.code is not Code.UNAVAILABLE or not self._is_fit:
@@ -72,7 +76,7 @@ class Store:
 
     async def verify(self) -> None:
         """Checks the store now, and fails unless this node could serve from it."""
-        await self._checks.run(None)
+        await asyncio.shield(self._start_check())
         topology = self.redis.topology
         if not topology.sharded and not topology.standing(topology.server_of(schema.STORE)).is_sure:
             await self._mark()  # Without the Sentinels' word, only a write that all replicas confirm is proof.
@@ -84,9 +88,19 @@ class Store:
         return max(int(each.get("used_memory", 0)) / (int(each.get("maxmemory", 0)) or math.inf) for each in reports)
 
     async def close(self) -> None:
+        if self._checking:
+            self._checking.cancel()
+            await asyncio.wait([self._checking])
         await self.redis.disconnect()
 
-    async def _check(self, _: None) -> None:
+    def _start_check(self) -> asyncio.Task[None]:
+        if not self._checking or self._checking.done():
+            self._checking = asyncio.create_task(self._check())
+            # Nobody may be waiting for it. Its outcome is in `_is_fit`, and the next check meets the same fault.
+            self._checking.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return self._checking
+
+    async def _check(self) -> None:
         try:
             await self.redis.locate()
             if not self._is_fit or time.monotonic() > self._inspected_at + INSPECT_SECONDS:
@@ -98,10 +112,7 @@ class Store:
             if not (self._is_fit and self.redis.topology.sharded and await self._has_a_shard_up()):
                 raise
         self._has_started = self._is_fit = True
-        self._trust()
-
-    def _trust(self) -> None:
-        self._trusted_until = time.monotonic() + TRUST_SECONDS
+        self._checked_at = time.monotonic()
 
     async def _has_a_shard_up(self) -> bool:
         """A node goes on with the format and secret that it knows while their shard is away, for the other shards."""

@@ -155,7 +155,7 @@ async def _failover(store: Store) -> Check:
     topology = store.redis.topology
     voters = "primaries" if topology.sharded else "Sentinels"
     for server, standing in topology.standings.items():
-        if not standing.is_sure:
+        if len(standing.votes) < standing.majority:
             text = f"{len(standing.votes)} {voters} vouch for {describe(server)}, and {standing.majority} must."
             return Check("fault", "failover", f"{text} Check that they run, and that this node can reach them all.")
     first, *others = topology.primaries()

@@ -1,7 +1,7 @@
 """Redis pub/sub, with one connection for each server however many channels are followed.
 
-Pub/sub loses messages, so it is only a doorbell: a listener must be able to catch up from somewhere else. Nothing here
-polls. A channel costs something only when it is followed, dropped or moved, and a quiet connection is pinged ever less.
+Pub/sub loses messages, so it is only a doorbell: a listener must be able to catch up from somewhere else. A channel
+costs something only when it is followed, dropped or moved, and a quiet connection is pinged less and less often.
 """
 
 import asyncio
@@ -24,6 +24,8 @@ Listener = Callable[[bytes | None], None]
 PING_SECONDS = 1.0, 30.0
 """A quiet connection is pinged after the first of these, and then half as often each time, up to the second."""
 REDIAL_SECONDS = 0.2
+LOOK_SECONDS = 60.0
+"""How often a worker that only listens checks that its servers are still primaries. A replaced one answers pings."""
 
 log = logging.getLogger(__name__)
 
@@ -37,12 +39,15 @@ class PubSub:
         """The channels that have a listener and no subscriber."""
         self._broke_at: float | None = None
         self._placing: asyncio.Task[None] | None = None
+        self._watching: asyncio.Task[None] | None = None
         self._prefix = "S" if redis.topology.sharded else ""
         redis.locator.listeners.append(self._follow_moves)
 
     def subscribe(self, channel: str, listener: Listener) -> None:
         self._listeners[channel] = listener
         self._place_soon([channel])
+        if self._redis.topology.moves and not self._watching:
+            self._watching = asyncio.create_task(self._watch_primaries())
 
     def unsubscribe(self, channel: str) -> None:
         del self._listeners[channel]
@@ -60,9 +65,15 @@ class PubSub:
         while self._subscribers:
             self._subscribers.popitem()[1].close()
         self._unplaced.clear()
-        if self._placing:
-            self._placing.cancel()
-            await asyncio.wait([self._placing])
+        for task in filter(None, (self._placing, self._watching)):
+            task.cancel()
+            await asyncio.wait([task])
+
+    async def _watch_primaries(self) -> None:
+        while self._listeners:
+            await asyncio.sleep(LOOK_SECONDS)
+            await self._redis.locator.refresh(LOOK_SECONDS)
+        self._watching = None
 
     def _place_soon(self, channels: Iterable[str]) -> None:
         self._unplaced.update(channels)

@@ -34,8 +34,8 @@ class Standing(NamedTuple):
 
     @property
     def is_sure(self) -> bool:
-        """Whether a majority still takes this server for the primary."""
-        return len(self.votes) >= self.majority
+        """Whether a majority still takes this server for the primary, or nothing could have replaced it."""
+        return len(self.votes) >= self.majority or not self.replicas
 
     @property
     def candidates(self) -> int:
