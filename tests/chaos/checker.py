@@ -1,13 +1,15 @@
 """Compares what was answered with what was stored and what was delivered."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from tests.chaos.ledger import Ledger, Stored, Subscriber
+from tests.chaos.ledger import Ledger, Span, Stored, Subscriber
 
-KINDS = ("lost", "doubled", "out of order", "silent gap", "error")
+KINDS = ("lost", "doubled", "misfiled", "out of order", "silent gap", "calm tenant refused", "error")
+LATE_SECONDS = 10
+"""Thoughts that are sent at once form one task only if they arrive so close together, on clocks that agree."""
 
 
 class Breach(NamedTuple):
@@ -16,7 +18,12 @@ class Breach(NamedTuple):
 
 
 def check(ledger: Ledger, stored: Stored) -> list[Breach]:
-    breaches = [*_check_store(ledger, stored), *(Breach("error", each) for each in ledger.surprises)]
+    breaches = [
+        *_check_store(ledger, stored),
+        *_check_filing(ledger),
+        *_check_refusals(ledger),
+        *(Breach("error", each) for each in ledger.surprises),
+    ]
     for subscriber in ledger.subscribers:
         breaches += (Breach("silent gap", f"{subscriber.name}: {each}") for each in _gaps(subscriber, stored))
     return breaches
@@ -34,11 +41,51 @@ def _check_store(ledger: Ledger, stored: Stored) -> Iterator[Breach]:
             yield Breach("lost", f"{answer} is not stored")
         elif copies[answer.text] > 1:
             yield Breach("doubled", f"{answer} is stored {copies[answer.text]} times")
-        elif places[answer.text] != (answer.session, answer.step):
+        elif places[answer.text][0] != answer.session:
+            yield Breach("misfiled", f"{answer} is stored at {places[answer.text]}")
+        elif answer.step not in (None, places[answer.text][1]):
             yield Breach("out of order", f"{answer} is stored at {places[answer.text]}")
-    for earlier, later in pairwise(sorted(ledger.answers, key=lambda answer: answer.writer)):
+    for earlier, later in pairwise(
+        sorted((each for each in ledger.answers if each.step), key=lambda answer: answer.writer)
+    ):
         if earlier.writer == later.writer and (earlier.session != later.session or earlier.step >= later.step):
             yield Breach("out of order", f"{later} does not follow {earlier}")
+
+
+def is_unpromised(burst: Span, ledger: Ledger) -> bool:
+    """Whether a fault has taken a task out of the rule on late arrivals."""
+    jumps = (fault for fault in ledger.faults if fault.what == "jump_node_clock")
+    return burst.end - burst.start > LATE_SECONDS or any(map(burst.meets, jumps))
+
+
+def _check_filing(ledger: Ledger) -> Iterator[Breach]:
+    """Each task has one session to itself, and ends by completing it."""
+    sessions, tasks = defaultdict(set), defaultdict(set)
+    excused = {burst.what for burst in ledger.bursts if is_unpromised(burst, ledger)}
+    for answer in ledger.answers:
+        if answer.task not in excused:
+            sessions[answer.task].add(answer.session)
+            tasks[answer.session].add(answer.task)
+    for task, found in sessions.items():
+        if len(found) > 1:
+            yield Breach("misfiled", f"{task} is split over {sorted(found)}")
+    for session, found in tasks.items():
+        if len(found) > 1:
+            yield Breach("misfiled", f"{session} mixes {sorted(found)}")
+        elif session in ledger.unfinished:
+            yield Breach("misfiled", f"{session} of {found} was left active")
+
+
+def _check_refusals(ledger: Ledger) -> Iterator[Breach]:
+    """Only a fault excuses a refusal, and only a full Redis one for lack of room. The greedy tenant excuses none."""
+    fillings = [fault for fault in ledger.faults if fault.what == "fill_memory"]
+    for refusal in ledger.refusals:
+        if not any(map(refusal.meets, fillings if _is_for_room(refusal) else ledger.faults)):
+            yield Breach("calm tenant refused", refusal.what)
+
+
+def _is_for_room(refusal: Span) -> bool:
+    return "QUOTA_EXCEEDED" in refusal.what
 
 
 def _gaps(subscriber: Subscriber, stored: Stored) -> Iterator[str]:

@@ -4,22 +4,27 @@ import asyncio
 import contextlib
 import itertools
 import json
+import time
 from collections.abc import AsyncIterator, Mapping
+from random import Random
 from typing import Any, Literal
 
-from tests.chaos.ledger import Answer, Ledger, Sighting, Stretch, Subscriber
+from tests.chaos.checker import is_unpromised
+from tests.chaos.ledger import Answer, Ledger, Sighting, Span, Stretch, Subscriber
 from tests.chaos.stage import key_of
 from tests.chaos.wire import BROKEN, Client
 
 Manner = Literal["keyed", "plain", "mcp"]
 """REST with an Idempotency-Key, REST without, or MCP."""
 
-THOUGHTS_A_WRITER = 300
+THOUGHTS_A_WRITER = 100
 SHARERS = 3
 """Keyed writers share a session. The others have their own, as the rule on retries looks back only 8 thoughts."""
 IMPATIENT_SECONDS = 2
 """A keyed writer then tries again, while its first request may still be on its way."""
-PAUSE_SECONDS = 0.05
+PAUSE_SECONDS = 0.25
+BURST = 4
+"""The thoughts of a task that is sent all at once."""
 
 _PASSING_STATUSES = (502, 503, 504, 507)
 _PASSING_CODES = ("UNAVAILABLE", "QUOTA_EXCEEDED")
@@ -30,20 +35,22 @@ class Surprise(Exception):
 
 
 class Tenant:
-    """The clients of one tenant. `without` names a precaution that they leave out."""
+    """The clients of one calm tenant. Each writes `rate` thoughts a second, and leaves out the precaution `without`."""
 
-    def __init__(self, name: str, port: int, ledger: Ledger, without: str | None) -> None:
+    def __init__(self, name: str, port: int, ledger: Ledger, rate: float, without: str | None) -> None:
         self.name = name
-        self.is_stopping = False
+        self.stopping = asyncio.Event()
         self.followers: set[asyncio.Task[None]] = set()
         self._port = port
         self._ledger = ledger
         self._without = without
         self._numbers = itertools.count()
+        self._rate = rate
+        self._random = Random(name)
 
     async def think(self, manner: Manner) -> None:
         """Works through one session after another, each with a subscriber of its own."""
-        while not self.is_stopping:
+        while not self.stopping.is_set():
             task = f"{self.name} {manner} {next(self._numbers)}"
             with self._noting_surprises(), self._client() as client:
                 session = await self._write(client, "keyed", task, None, "opening")
@@ -51,6 +58,17 @@ class Tenant:
                 sharers = range(SHARERS if manner == "keyed" else 1)
                 await asyncio.gather(*(self._write_many(manner, f"{task}/{each}", session) for each in sharers))
                 await self._write(client, manner, task, session, "closing", nextThoughtNeeded=False)
+
+    async def think_in_bursts(self, manner: Manner) -> None:
+        """Sends each task's thoughts at once and under one name, as a model's parallel tool calls are sent."""
+        name = "agent"
+        while await self._rest(BURST):
+            task, started = f"{self.name} burst {next(self._numbers)}", time.monotonic()
+            numbers = self._random.sample(range(1, BURST + 1), BURST)
+            await asyncio.gather(*(self._write_beside(manner, task, name, number) for number in numbers))
+            self._ledger.bursts.append(burst := Span(started, time.monotonic(), task))
+            if is_unpromised(burst, self._ledger):
+                name = task  # Its session may be left open, and would then take in the next task too.
 
     async def follow_feed(self, *, with_text: bool = False, is_slow: bool = False) -> None:
         """After a reset it reads the sessions again, and follows on from the id that came with them."""
@@ -74,6 +92,8 @@ class Tenant:
     async def stored(self) -> dict[str, list[tuple[int, str]]]:
         found = {}
         with self._client() as client:
+            active = await self._ask(client, "GET", "/api/sessions?limit=1000&status=active")
+            self._ledger.unfinished.update(each["id"] for each in active["sessions"])
             for session in (await self._sessions())[0]:
                 page = await self._ask(client, "GET", f"/api/sessions/{session}/thoughts?limit=1000")
                 assert "nextCursor" not in page
@@ -83,25 +103,42 @@ class Tenant:
     async def _write_many(self, manner: Manner, writer: str, session: str) -> None:
         with self._noting_surprises(), self._client() as client:
             for index in range(THOUGHTS_A_WRITER):
-                if not self.is_stopping:
+                if await self._rest(1):
                     await self._write(client, manner, writer, session, str(index))
+
+    async def _rest(self, thoughts: int) -> bool:
+        """Pauses before so many thoughts, and returns whether the run goes on."""
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.stopping.wait(), self._random.uniform(0, 2 * thoughts / self._rate))
+        return not self.stopping.is_set()
+
+    async def _write_beside(self, manner: Manner, task: str, name: str, number: int) -> None:
+        text = f"{task}: {number}"
+        body = {"thought": text, "thoughtNumber": number, "totalThoughts": BURST, "nextThoughtNeeded": number < BURST}
+        with self._noting_surprises(), self._client() as client:
+            result = await self._send(client, manner, "/think", body | {"sessionId": name})
+            self._ledger.answers.append(Answer(task, task, text, result["sessionId"], None))
 
     async def _write(
         self, client: Client, manner: Manner, writer: str, session: str | None, label: str, **fields: Any
     ) -> str:
         text = f"{writer}: {label}"
         body, path = {"thought": text, **fields}, f"/api/sessions/{session}/thoughts" if session else "/api/sessions"
-        if manner == "mcp":
-            call = {"name": "sequential_thinking", "arguments": {**body, "sessionId": session}}
-            message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
-            result = await self._ask(client, "POST", "/mcp", message)
-        elif manner == "keyed":
-            headers = {} if self._without == "idempotency" else {"idempotency-key": text}
-            result = await self._ask(client, "POST", path, body, headers, IMPATIENT_SECONDS)
-        else:
-            result = await self._ask(client, "POST", path, body)
-        self._ledger.answers.append(Answer(writer, text, result["sessionId"], result["thoughtHistoryLength"]))
+        result = await self._send(client, manner, path, body | ({"sessionId": session} if manner == "mcp" else {}))
+        task, step = writer.partition("/")[0], result["thoughtHistoryLength"]
+        self._ledger.answers.append(Answer(task, writer, text, result["sessionId"], step))
         return result["sessionId"]
+
+    async def _send(self, client: Client, manner: Manner, path: str, body: dict[str, Any]) -> Any:
+        if manner == "mcp":
+            call = {"name": "sequential_thinking", "arguments": body}
+            return await self._ask(
+                client, "POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+            )
+        if manner == "plain":
+            return await self._ask(client, "POST", path, body)
+        headers = {} if self._without == "idempotency" else {"idempotency-key": body["thought"]}
+        return await self._ask(client, "POST", path, body, headers, IMPATIENT_SECONDS)
 
     async def _ask(
         self,
@@ -112,7 +149,8 @@ class Tenant:
         headers: Mapping[str, str] = {},
         timeout: float = 60,
     ) -> Any:
-        while True:
+        for attempt in itertools.count(1):
+            started, content = time.monotonic(), b"no answer"
             with contextlib.suppress(*BROKEN):
                 status, content = await client.request(method, path, body, headers, timeout)
                 if status == 200:
@@ -123,8 +161,11 @@ class Tenant:
                         return result
                 if status not in _PASSING_STATUSES and not (status == 200 and result.get("code") in _PASSING_CODES):
                     raise Surprise(f"{method} {path} got {status}: {content[:300]!r}")
-            self._ledger.counts["retries"] += 1
-            await asyncio.sleep(PAUSE_SECONDS)
+            self._ledger.refusals.append(
+                Span(started, time.monotonic(), f"{self.name}: {method} {path}: {content[:400]!r}")
+            )
+            await asyncio.sleep(min(PAUSE_SECONDS * attempt, 1))
+        return None
 
     async def _sessions(self) -> tuple[dict[str, int], str]:
         with self._client() as client:
@@ -160,12 +201,12 @@ class Tenant:
                         last_id = fields.get("id", last_id)
                         if "data" in fields:
                             yield json.loads(fields["data"])
-                    if is_slow and not self.is_stopping:
+                    if is_slow and not self.stopping.is_set():
                         await asyncio.sleep(1)
             if self._without == "resuming":
                 last_id = None
             self._ledger.counts["reconnections"] += 1
-            await asyncio.sleep(PAUSE_SECONDS)
+            await asyncio.sleep(self._random.uniform(0, 4 * PAUSE_SECONDS))
 
     def _client(self) -> contextlib.closing[Client]:
         return contextlib.closing(Client(self._port, key_of(self.name)))

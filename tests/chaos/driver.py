@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import itertools
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,21 +13,29 @@ from tests.chaos import checker, faults, stage
 from tests.chaos.checker import Breach
 from tests.chaos.clients import Tenant
 from tests.chaos.faults import Fault
-from tests.chaos.ledger import Ledger, Stored
-from tests.chaos.stage import Stage
+from tests.chaos.greedy import Greedy
+from tests.chaos.ledger import Ledger, Span, Stored
+from tests.chaos.stage import BUSY, GREEDY, Stage
 
-SAFEGUARDS = ("replicas", "idempotency", "resuming")
-MANNERS = ("keyed", "keyed", "plain", "plain", "plain", "mcp", "mcp", "mcp")
-"""The sessions that a tenant has under way."""
+SAFEGUARDS = ("replicas", "quorum", "idempotency", "resuming")
+MANNERS = ("keyed", "plain", "mcp")
+"""The sessions that a busy tenant has under way."""
 PATIENCE_SECONDS = 120
 """For the service to recover, once a fault has been mended."""
+RECOVERY_SECONDS = 2.5
+"""A fault excuses refusals until Redis has settled and every node is ready, and for so much longer."""
+CALM_EVERY = 10
+CALM_SECONDS = 2.5
+"""After so many rounds, the greedy tenant is the only trouble for so long."""
 
 
 @dataclass(frozen=True)
 class Plan:
     setup: str
     faults: int
-    thoughts: int
+    rate: float = 50
+    """Thoughts a second: half from the three busy tenants, and half in bursts from the others."""
+    tenants: int = 200
     seed: int = 1
     engine: str = "redis8"
     only: Sequence[str] = ()
@@ -36,58 +46,83 @@ class Plan:
 
 def run(plan: Plan, say: Callable[[str], None] = print) -> tuple[Ledger, list[Breach]]:
     ledger = Ledger()
-    with stage.build(plan.setup, plan.engine, plan.without) as programs:
-        stored = asyncio.run(_play(plan, programs, ledger, say))
+    others = [f"team-{number}" for number in range(plan.tenants - len(BUSY) - 1)]
+    with stage.build(plan.setup, plan.engine, [*BUSY, GREEDY, *others], plan.without) as programs:
+        stored = asyncio.run(_play(plan, programs, others, ledger, say))
         ledger.surprises[:0] = programs.logged_errors()
     return ledger, checker.check(ledger, stored)
 
 
-async def _play(plan: Plan, programs: Stage, ledger: Ledger, say: Callable[[str], None]) -> Stored:
-    tenants = [Tenant(name, programs.proxy.port, ledger, plan.without) for name in stage.TENANTS]
-    for tenant in tenants:
+async def _play(plan: Plan, programs: Stage, others: list[str], ledger: Ledger, say: Callable[[str], None]) -> Stored:
+    def tenants_of(names: Sequence[str], writers: int) -> list[Tenant]:
+        rate = plan.rate / 2 / len(names) / writers
+        return [Tenant(name, programs.proxy.port, ledger, rate, plan.without) for name in names]
+
+    busy, bursting = tenants_of(BUSY, 5), tenants_of(others, 1)
+    for tenant in busy:
         feeds = (tenant.follow_feed(), tenant.follow_feed(with_text=True), tenant.follow_feed(is_slow=True))
         tenant.followers.update(map(asyncio.create_task, feeds))
-    writers = asyncio.gather(*(tenant.think(manner) for tenant in tenants for manner in MANNERS))
+    for tenant in bursting[::10]:
+        tenant.followers.add(asyncio.create_task(tenant.follow_feed(with_text=True)))
+    writers = asyncio.gather(
+        *(tenant.think(manner) for tenant in busy for manner in MANNERS),
+        *map(Tenant.think_in_bursts, bursting, itertools.cycle(("keyed", "mcp"))),
+    )
+    greedy = asyncio.create_task(Greedy(programs.proxy.port, ledger).grab())
 
-    random, started = Random(plan.seed), time.monotonic()
-    rounds = list(_rounds(plan, random))
-    for index, together in enumerate(rounds, 1):
-        await _reach(ledger, max(len(ledger.answers) + 100, plan.thoughts * index // (len(rounds) + 1)))
-        await asyncio.to_thread(programs.settle)
-        names = " and ".join(fault.__name__ for fault in together)
-        say(f"{plan.setup} {time.monotonic() - started:4.0f} s {len(ledger.answers):>8,} thoughts: {names}")
-        await asyncio.gather(*(asyncio.to_thread(fault, programs, Random(random.random())) for fault in together))
-        ledger.counts["faults"] += len(together)
-    await asyncio.to_thread(programs.settle)
-    await _reach(ledger, max(len(ledger.answers) + 100, plan.thoughts))
+    await _strike(plan, programs, ledger, say)
 
-    for tenant in tenants:
-        tenant.is_stopping = True
-    async with asyncio.timeout(PATIENCE_SECONDS):
-        await writers
-        stored = {tenant.name: await tenant.stored() for tenant in tenants}
+    for tenant in (*busy, *bursting):
+        tenant.stopping.set()
+    greedy.cancel()
+    await asyncio.wait_for(writers, PATIENCE_SECONDS)
+    stored = {tenant.name: await asyncio.wait_for(tenant.stored(), PATIENCE_SECONDS) for tenant in (*busy, *bursting)}
     await _let_subscribers_catch_up(ledger, stored)
-    for task in (task for tenant in tenants for task in tenant.followers):
+    for task in (greedy, *(task for tenant in (*busy, *bursting) for task in tenant.followers)):
         task.cancel()
         with contextlib.suppress(asyncio.CancelledError):
             await task
     return stored
 
 
-def _rounds(plan: Plan, random: Random) -> Iterator[list[Fault]]:
-    """Every kind comes up before any comes twice. Some faults of Redis strike together with one of a node."""
-    kinds = [
-        each for each in (*faults.OF_NODES, *faults.OF_REDIS[plan.setup]) if each.__name__ in plan.only or not plan.only
-    ]
-    deck: list[Fault] = []
-    while kinds and len(deck) < plan.faults:
-        deck += random.sample(kinds, len(kinds))
-    del deck[plan.faults :]
-    while deck:
-        together = [deck.pop(0)]
-        if deck and (together[0] in faults.OF_NODES) != (deck[0] in faults.OF_NODES) and random.random() < 0.7:
-            together.append(deck.pop(0))
-        yield together
+async def _strike(plan: Plan, programs: Stage, ledger: Ledger, say: Callable[[str], None]) -> None:
+    random, started = Random(plan.seed), time.monotonic()
+    rounds = list(_rounds(plan, random, say))
+    await _reach(ledger, 30)
+    for index, together in enumerate(rounds, 1):
+        names = [fault.__name__ for fault in together]
+        seconds = time.monotonic() - started
+        say(f"{plan.setup} {seconds:4.0f} s {len(ledger.answers):>8,} thoughts: {' and '.join(names)}")
+        first = len(ledger.faults)
+        ledger.faults += (Span(time.monotonic(), math.inf, name) for name in names)
+        await asyncio.gather(*(asyncio.to_thread(fault, programs, Random(random.random())) for fault in together))
+        await asyncio.to_thread(programs.settle)
+        await asyncio.to_thread(programs.await_nodes)
+        ledger.faults[first:] = [
+            span._replace(end=time.monotonic() + RECOVERY_SECONDS) for span in ledger.faults[first:]
+        ]
+        await _reach(ledger, len(ledger.answers) + 10)
+        if index % CALM_EVERY == 0 or index == len(rounds):
+            await asyncio.sleep(RECOVERY_SECONDS + CALM_SECONDS)
+        await asyncio.to_thread(programs.settle)
+
+
+def _rounds(plan: Plan, random: Random, say: Callable[[str], None]) -> Iterator[list[Fault]]:
+    """A fault of Redis or the network strikes with one of a node. Every kind comes up before any comes twice."""
+    decks = []
+    for kinds in (faults.OF_REDIS[plan.setup], faults.OF_NODES):
+        reasons = {each: faults.lacking(each) for each in kinds if each.__name__ in plan.only or not plan.only}
+        for reason in set(filter(None, reasons.values())):
+            say(f"Left out: {reason}")
+        if possible := [each for each, reason in reasons.items() if not reason]:
+            decks.append(_shuffled_again_and_again(possible, random))
+    for dealt in range(0, plan.faults if decks else 0, len(decks) or 1):
+        yield [next(deck) for deck in decks[: plan.faults - dealt]]
+
+
+def _shuffled_again_and_again(kinds: list[Fault], random: Random) -> Iterator[Fault]:
+    while True:
+        yield from random.sample(kinds, len(kinds))
 
 
 async def _reach(ledger: Ledger, answers: int) -> None:

@@ -6,14 +6,16 @@ import time
 from collections.abc import Callable, Iterator
 from random import Random
 
-from tests.chaos.stage import TENANTS, Stage
+from tests.chaos import clocks
+from tests.chaos.partitions import await_promotion, cut_off_node, cut_off_replica, split_brain, split_brain_behind_nodes
+from tests.chaos.stage import BUSY, Stage
+from tests.harness import network
 from tests.harness.servers import Redis, Server, wait_until
 from tests.harness.topologies import ask
 
 Fault = Callable[[Stage, Random], None]
 
-REPLACEMENT_SECONDS = 20
-"""If no replica has taken over by then, the primary simply comes back."""
+JUMPS = ("+365d", "-2h", "+2h")
 
 
 def kill_node(stage: Stage, random: Random) -> None:
@@ -26,40 +28,51 @@ def restart_node(stage: Stage, random: Random) -> None:
 
 def pause_node(stage: Stage, random: Random) -> None:
     with _paused(random.choice(stage.nodes)):
-        time.sleep(random.choice([1, 3, 6]))  # The longest outlasts its claims on idempotency keys.
+        time.sleep(random.choice([1, 2, 6]))  # The longest outlasts its claims on idempotency keys.
 
 
 def restart_proxy(stage: Stage, random: Random) -> None:
     _crash(stage.proxy)
 
 
+def jump_node_clock(stage: Stage, random: Random) -> None:
+    with clocks.moved(random.choice(stage.nodes), random.choice(JUMPS)):
+        time.sleep(2.5)
+
+
+def jump_redis_clock(stage: Stage, random: Random) -> None:
+    """Only on one server, since Redis's own failover does not outlive a jump: it keeps wall times of its votes."""
+    with clocks.moved(stage.redis, random.choice(JUMPS)):
+        time.sleep(2.5)
+
+
 def kill_redis(stage: Stage, random: Random) -> None:
-    _crash(stage.primary(random.choice(TENANTS)))
+    _crash(stage.primary(random.choice(BUSY)))
 
 
 def restart_redis(stage: Stage, random: Random) -> None:
-    stage.primary(random.choice(TENANTS)).restart()
+    stage.primary(random.choice(BUSY)).restart()
 
 
 def pause_redis(stage: Stage, random: Random) -> None:
-    with _paused(stage.primary(random.choice(TENANTS))):
-        time.sleep(random.choice([1.5, 4]))  # Either outlasts the nodes' time limit, and the longer starts a failover.
+    with _paused(stage.primary(random.choice(BUSY))):
+        time.sleep(random.choice([1.2, 3]))  # Either outlasts the nodes' time limit, and the longer starts a failover.
 
 
 def drop_connections(stage: Stage, random: Random) -> None:
-    primary = stage.primary(random.choice(TENANTS))
+    primary = stage.primary(random.choice(BUSY))
     for _ in range(5):
         ask(primary, "CLIENT", "KILL", "TYPE", random.choice(["normal", "pubsub"]))
         time.sleep(0.1)
 
 
 def flush_scripts(stage: Stage, random: Random) -> None:
-    ask(stage.primary(random.choice(TENANTS)), "SCRIPT", "FLUSH")
+    ask(stage.primary(random.choice(BUSY)), "SCRIPT", "FLUSH")
 
 
 def fill_memory(stage: Stage, random: Random) -> None:
     """Sets the limit near what is used, so that writes fail, or pass only now and then."""
-    primary = stage.primary(random.choice(TENANTS))
+    primary = stage.primary(random.choice(BUSY))
     with primary.client() as client:
         client.config_set("maxmemory", client.info("memory")["used_memory"] - random.randrange(2**18))
         time.sleep(1)
@@ -67,25 +80,24 @@ def fill_memory(stage: Stage, random: Random) -> None:
 
 
 def force_failover(stage: Stage, random: Random) -> None:
-    stage.redis.fail_over(random.choice(TENANTS))
+    stage.redis.fail_over(random.choice(BUSY))
 
 
 def lose_primary(stage: Stage, random: Random) -> None:
     """Its replicas miss its last writes, and then one of them takes over."""
-    tenant = random.choice(TENANTS)
+    tenant = random.choice(BUSY)
     primary = stage.primary(tenant)
     replicas = stage.redis.replicas_of(primary)
     with _paused(*replicas):
         ask(primary, "CLIENT", "KILL", "TYPE", "replica")
         _await_writes(primary)
         primary.kill()
-    with contextlib.suppress(TimeoutError):
-        wait_until(lambda: any(ask(each, "ROLE")[0] == "master" for each in replicas), "one", REPLACEMENT_SECONDS)
+    await_promotion(replicas)
     primary.start()
 
 
 def kill_replica(stage: Stage, random: Random) -> None:
-    _crash(random.choice(stage.redis.replicas_of(stage.primary(random.choice(TENANTS)))))
+    _crash(random.choice(stage.redis.replicas_of(stage.primary(random.choice(BUSY)))))
 
 
 def pause_sentinel(stage: Stage, random: Random) -> None:
@@ -94,17 +106,40 @@ def pause_sentinel(stage: Stage, random: Random) -> None:
 
 
 def move_slot(stage: Stage, random: Random) -> None:
-    with stage.redis.moving(random.choice([*TENANTS, "tl:store"])):
+    with stage.redis.moving(random.choice([*BUSY, "tl:store"])):
         time.sleep(random.uniform(0, 1.5))
 
 
-OF_NODES: list[Fault] = [kill_node, restart_node, pause_node, restart_proxy]
-_OF_ANY_REDIS: list[Fault] = [kill_redis, restart_redis, pause_redis, drop_connections, flush_scripts, fill_memory]
+OF_NODES: list[Fault] = [kill_node, restart_node, pause_node, restart_proxy, jump_node_clock]
+_OF_ANY: list[Fault] = [
+    kill_redis,
+    restart_redis,
+    pause_redis,
+    drop_connections,
+    flush_scripts,
+    fill_memory,
+    cut_off_node,
+]
+_OF_REPLICATED: list[Fault] = [
+    force_failover,
+    lose_primary,
+    kill_replica,
+    cut_off_replica,
+    split_brain,
+    split_brain_behind_nodes,
+]
 OF_REDIS: dict[str, list[Fault]] = {
-    "single": _OF_ANY_REDIS,
-    "sentinel": [*_OF_ANY_REDIS, force_failover, lose_primary, kill_replica, pause_sentinel],
-    "cluster": [*_OF_ANY_REDIS, force_failover, lose_primary, kill_replica, move_slot],
+    "single": [*_OF_ANY, jump_redis_clock],
+    "sentinel": [*_OF_ANY, *_OF_REPLICATED, pause_sentinel],
+    "cluster": [*_OF_ANY, *_OF_REPLICATED, move_slot],
 }
+PARTITIONS = (cut_off_node, cut_off_replica, split_brain, split_brain_behind_nodes)
+CLOCK_JUMPS = (jump_node_clock, jump_redis_clock)
+
+
+def lacking(fault: Fault) -> str | None:
+    """Why this machine cannot make a fault, if so."""
+    return network.lacking() if fault in PARTITIONS else clocks.lacking() if fault in CLOCK_JUMPS else None
 
 
 def _crash(server: Server) -> None:
@@ -115,7 +150,7 @@ def _crash(server: Server) -> None:
 def _await_writes(primary: Redis) -> None:
     written = ask(primary, "ROLE")[1]
     with contextlib.suppress(TimeoutError):
-        wait_until(lambda: ask(primary, "ROLE")[1] > written + 20_000, "writes", 0.4)
+        wait_until(lambda: ask(primary, "ROLE")[1] > written + 5000, "writes", 0.4)
 
 
 @contextlib.contextmanager

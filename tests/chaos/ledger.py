@@ -6,10 +6,23 @@ from typing import NamedTuple
 
 
 class Answer(NamedTuple):
+    task: str
     writer: str
     text: str
     session: str
-    step: int
+    step: int | None
+    """`None` for a thought that was sent beside others, whose order is free."""
+
+
+class Span(NamedTuple):
+    """Something that lasted, by the driver's monotonic clock."""
+
+    start: float
+    end: float
+    what: str
+
+    def meets(self, other: "Span") -> bool:
+        return self.start <= other.end and other.start <= self.end
 
 
 class Sighting(NamedTuple):
@@ -44,6 +57,14 @@ class Ledger:
     surprises: list[str] = field(default_factory=list)
     """Errors that trying again would not mend, and errors in a node's log."""
     counts: Counter[str] = field(default_factory=Counter)
+    bursts: list[Span] = field(default_factory=list)
+    """Each task whose thoughts were sent at once, from then until the last was answered."""
+    unfinished: set[str] = field(default_factory=set)
+    """The sessions that were still active at the end."""
+    refusals: list[Span] = field(default_factory=list)
+    """Each request of a calm tenant that had to be sent again, with what it got."""
+    faults: list[Span] = field(default_factory=list)
+    """Each fault, from its start until the service has had time to recover."""
 
 
 Stored = dict[str, dict[str, list[tuple[int, str]]]]

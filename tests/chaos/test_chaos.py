@@ -1,11 +1,11 @@
 import pytest
 
-from tests.chaos import faults
+from tests.chaos import faults, partitions
 from tests.chaos.checker import check
 from tests.chaos.driver import Plan, run
-from tests.chaos.ledger import Answer, Ledger, Sighting, Stretch, Subscriber
+from tests.chaos.ledger import Answer, Ledger, Sighting, Span, Stretch, Subscriber
 
-ANSWERS = [Answer("writer", text, "session", step) for step, text in enumerate("abc", 1)]
+ANSWERS = [Answer("task", "writer", text, "session", step) for step, text in enumerate("abc", 1)]
 
 
 def found(stored="abc", stretches=((0, "abc"),)):
@@ -34,22 +34,64 @@ def test_the_checker_finds_each_kind_of_breach(run_, kinds):
     assert found(**run_) == kinds
 
 
+def filed(*sessions, **fields):
+    """Each session is a text, in which a letter is a thought of the task of that name."""
+    stored = {
+        f"s{at}": [(step, f"{task}{at}{step}") for step, task in enumerate(each, 1)] for at, each in enumerate(sessions)
+    }
+    answers = [Answer(text[0], text[0], text, id, None) for id, thoughts in stored.items() for _, text in thoughts]
+    return {breach.kind for breach in check(Ledger(answers, **fields), {"tenant": stored})}
+
+
+def test_the_checker_finds_a_thought_in_the_wrong_task():
+    assert filed("aa", "bb") == set()
+    assert filed("aab", "b") == filed("aabb") == filed("a", "a") == filed("aa", unfinished={"s0"}) == {"misfiled"}
+    assert filed("a", "a", bursts=[Span(0, 9, "a")]) == {"misfiled"}
+    assert filed("a", "a", bursts=[Span(0, 11, "a")]) == set()
+
+
+@pytest.mark.parametrize(
+    ("refusal", "fault", "is_excused"),
+    [
+        (Span(1, 2, "UNAVAILABLE"), "kill_redis", True),
+        (Span(6, 7, "UNAVAILABLE"), "kill_redis", False),
+        (Span(1, 2, "QUOTA_EXCEEDED"), "fill_memory", True),
+        (Span(1, 2, "QUOTA_EXCEEDED"), "kill_redis", False),
+    ],
+)
+def test_the_checker_excuses_a_calm_tenants_refusal_only_by_a_fault_that_explains_it(refusal, fault, is_excused):
+    assert filed(refusals=[refusal], faults=[Span(0, 5, fault)]) == (set() if is_excused else {"calm tenant refused"})
+
+
+def short_run(setup, kinds, **options):
+    """Each kind comes up once, if there are as many of Redis and the network as of nodes, or none of nodes."""
+    for kind in kinds:
+        if reason := faults.lacking(kind):
+            pytest.skip(reason)
+    return run(Plan(setup, len(kinds), tenants=40, only=[each.__name__ for each in kinds], **options))
+
+
 @pytest.mark.system
 @pytest.mark.parametrize(
     ("setup", "kinds"),
     [
-        ("single", [faults.kill_redis, faults.kill_node, faults.drop_connections, faults.fill_memory]),
-        ("sentinel", [faults.lose_primary, faults.force_failover, faults.kill_node]),
-        ("cluster", [faults.lose_primary, faults.move_slot, faults.restart_node, faults.flush_scripts]),
+        ("single", [faults.kill_redis, faults.fill_memory, faults.kill_node, faults.restart_proxy]),
+        ("single", [faults.jump_redis_clock, faults.jump_node_clock]),
+        ("sentinel", [faults.lose_primary, faults.force_failover, faults.kill_node, faults.pause_node]),
+        ("sentinel", [partitions.split_brain, partitions.split_brain_behind_nodes]),
+        ("cluster", [faults.lose_primary, faults.move_slot, faults.restart_node, faults.restart_proxy]),
+        ("cluster", [partitions.split_brain, partitions.split_brain_behind_nodes]),
     ],
+    ids=lambda value: value if isinstance(value, str) else value[0].__name__,
 )
 def test_a_short_chaos_run_finds_nothing(setup, kinds):
-    ledger, breaches = run(Plan(setup, len(kinds), 2000, only=[each.__name__ for each in kinds]))
+    ledger, breaches = short_run(setup, kinds)
     assert breaches == []
-    assert ledger.counts["retries"]
+    assert {fault.what for fault in ledger.faults} == {kind.__name__ for kind in kinds}
 
 
 @pytest.mark.system
-def test_without_waiting_for_replicas_a_chaos_run_finds_lost_thoughts():
-    _, breaches = run(Plan("sentinel", 2, 500, only=["lose_primary"], without="replicas"))
+@pytest.mark.parametrize(("without", "kind"), [("replicas", faults.lose_primary), ("quorum", partitions.split_brain)])
+def test_without_a_safeguard_a_chaos_run_finds_lost_thoughts(without, kind):
+    _, breaches = short_run("sentinel", [kind], without=without)
     assert "lost" in {breach.kind for breach in breaches}

@@ -37,6 +37,8 @@ class Client:
         self._is_complete = self._keeps_alive = False
         self._parser = httptools.HttpResponseParser(self)
         try:
+            if self._writer and (self._reader.at_eof() or self._reader.exception()):
+                self.close()  # It broke while it was idle.
             if self._writer is None:
                 self._reader, self._writer = await asyncio.open_connection("127.0.0.1", self._port)
             self._writer.write(f"{head}\r\n".encode() + content)

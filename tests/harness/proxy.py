@@ -29,7 +29,7 @@ class Haproxy(Server):
     def __init__(self, nodes: Sequence[Server]) -> None:
         port = free_port()
         super().__init__([debian("haproxy"), "-db", "-f", "haproxy.cfg"], port)
-        servers = "".join(f"  server node{node.port} 127.0.0.1:{node.port}\n" for node in nodes)
+        servers = "".join(f"  server node{node.port} {node.host.address}:{node.port}\n" for node in nodes)
         (self.folder / "haproxy.cfg").write_text(CONFIGURATION.format(port=port) + servers)
 
 

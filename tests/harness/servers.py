@@ -1,4 +1,4 @@
-"""Redis servers and Thoughtline nodes as child processes on loopback."""
+"""Redis servers and Thoughtline nodes as child processes, on loopback unless they are given a host of network.py."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import redis
 
@@ -24,6 +24,15 @@ ENGINES = {
 }
 
 _reservations: deque[socket.socket] = deque()
+
+
+class Host(NamedTuple):
+    address: str
+    launcher: tuple[str, ...] = ()
+    """Goes before a command to run it there."""
+
+
+LOOPBACK = Host("127.0.0.1")
 
 
 def free_port() -> int:
@@ -42,12 +51,12 @@ def free_port() -> int:
         reservation.close()
 
 
-def wait_until(condition: Callable[[], object], what: str, timeout: float = 60) -> None:
+def wait_until(condition: Callable[[], object], what: str, timeout: float = 60, pause: float = 0.02) -> None:
     deadline = time.monotonic() + timeout
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError(f"Gave up waiting for {what}")
-        time.sleep(0.02)
+        time.sleep(pause)
 
 
 def clean_environment() -> dict[str, str]:
@@ -60,8 +69,14 @@ class Server:
     """A child process that listens on `port`. It can be stopped and started again, and is a context manager."""
 
     def __init__(
-        self, command: Sequence[object], port: int, env: Mapping[str, str] | None = None, cpu: int | None = None
+        self,
+        command: Sequence[object],
+        port: int,
+        env: Mapping[str, str] | None = None,
+        cpu: int | None = None,
+        host: Host = LOOPBACK,
     ) -> None:
+        self.host = host
         self.command = [str(part) for part in (command if cpu is None else ["taskset", "-c", cpu, *command])]
         self.port = port
         self.env = {**clean_environment(), **(env or {})}
@@ -70,7 +85,7 @@ class Server:
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}"
+        return f"http://{self.host.address}:{self.port}"
 
     @property
     def log(self) -> str:
@@ -79,7 +94,12 @@ class Server:
     def start(self) -> Self:
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(
-                self.command, cwd=self.folder, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                [*self.host.launcher, *self.command],
+                cwd=self.folder,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
             )
         try:
             wait_until(lambda: self.process.poll() is not None or self.is_up(), self.command[0])
@@ -92,7 +112,7 @@ class Server:
 
     def is_up(self) -> bool:
         with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+            return probe.connect_ex((self.host.address, self.port)) == 0
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         self.process.send_signal(how)
@@ -119,14 +139,16 @@ class Server:
 class Redis(Server):
     """One Redis or Valkey server with an append-only file. `options` are further command-line arguments."""
 
-    def __init__(self, *options: object, engine: str = "redis8", cpu: int | None = None) -> None:
+    def __init__(self, *options: object, engine: str = "redis8", cpu: int | None = None, host: Host = LOOPBACK) -> None:
         port = free_port()
-        defaults = ["--port", port, "--bind", "127.0.0.1", "--save", "", "--appendonly", "yes"]
-        super().__init__([conda(*ENGINES[engine]), *defaults, *options], port, cpu=cpu)
+        defaults = ["--port", port, "--bind", host.address, "--save", "", "--appendonly", "yes"]
+        if host is not LOOPBACK:
+            defaults += ["--protected-mode", "no"]
+        super().__init__([conda(*ENGINES[engine]), *defaults, *options], port, cpu=cpu, host=host)
 
     @property
     def url(self) -> str:
-        return f"redis://127.0.0.1:{self.port}"
+        return f"redis://{self.host.address}:{self.port}"
 
     def client(self) -> redis.Redis:
         return redis.from_url(self.url)
@@ -145,9 +167,17 @@ class Node(Server):
     """`thoughtline serve` on a Redis URL. Keyword arguments are environment variables."""
 
     def __init__(
-        self, redis_url: str, *flags: object, cpu: int | None = None, program: Path = THOUGHTLINE, **env: str
+        self,
+        redis_url: str,
+        *flags: object,
+        cpu: int | None = None,
+        program: Path = THOUGHTLINE,
+        host: Host = LOOPBACK,
+        **env: str,
     ) -> None:
         port = free_port()
         command = [program, "serve", "--port", port, *flags]
+        if host is not LOOPBACK:
+            command += ["--host", host.address]
         defaults = {"THOUGHTLINE_REDIS_URL": redis_url, "THOUGHTLINE_EMBEDDING_MODEL": "off"}
-        super().__init__(command, port, defaults | env, cpu)
+        super().__init__(command, port, defaults | env, cpu, host)

@@ -2,21 +2,23 @@
 
 import contextlib
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import redis
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from tests.harness.programs import conda
-from tests.harness.servers import ENGINES, Redis, Server, free_port, wait_until
+from tests.harness.servers import ENGINES, LOOPBACK, Host, Redis, Server, free_port, wait_until
 
 _QUICK_SYNC = ("--repl-diskless-sync-delay", 0, "--shutdown-timeout", 0)
 
 
 def ask(server: Server, *command: object, password: str | None = None) -> Any:
     """One command's reply, as text where it is a string, and otherwise as the server sent it."""
-    connection = redis.Connection("127.0.0.1", server.port, password=password, protocol=2, decode_responses=True)
+    connection = redis.Connection(
+        server.host.address, server.port, password=password, protocol=2, decode_responses=True, driver_info=None
+    )
     try:
         # Twice if need be, since Sentinel kills the clients of a server whose role it changes.
         with contextlib.suppress(redis.ConnectionError):
@@ -56,7 +58,7 @@ class _Group:
 
     def settle(self) -> None:
         """Waits until every replica follows its primary, and all agree on who that is."""
-        wait_until(_unless_away(self._is_settled), f"the {type(self).__name__} to settle", 120)
+        wait_until(_unless_away(self._is_settled), f"the {type(self).__name__} to settle", 120, pause=0.15)
 
     def replicas_of(self, primary: Redis) -> list[Redis]:
         """Those that are in step with it."""
@@ -81,29 +83,40 @@ class Sentinel(_Group):
     SERVICE = "thoughts"
 
     def __init__(
-        self, *options: object, replicas: int = 2, engine: str = "redis8", password: str | None = None
+        self,
+        *options: object,
+        replicas: int = 2,
+        engine: str = "redis8",
+        password: str | None = None,
+        new_host: Callable[[], Host] = lambda: LOOPBACK,
     ) -> None:
         self.password = password
         login = ("--requirepass", password, "--masterauth", password) if password else ()
-        self.servers = [Redis(*_QUICK_SYNC, *login, *options, engine=engine) for _ in range(1 + replicas)]
-        first = self.servers[0].port
+        self.servers = [
+            Redis(*_QUICK_SYNC, *login, *options, engine=engine, host=new_host()) for _ in range(1 + replicas)
+        ]
+        first = f"{self.servers[0].host.address} {self.servers[0].port}"
         for server in self.servers:
             # A file of its own, in which a server keeps the role that the Sentinels gave it.
-            (server.folder / "redis.conf").write_text("" if server.port == first else f"replicaof 127.0.0.1 {first}\n")
+            (server.folder / "redis.conf").write_text("" if server is self.servers[0] else f"replicaof {first}\n")
             server.command.insert(1, "redis.conf")
-        settings = {"monitor": f"127.0.0.1 {first} 2", "down-after-milliseconds": 1000, "failover-timeout": 3000}
+        settings = {"monitor": f"{first} 2", "down-after-milliseconds": 1000, "failover-timeout": 3000}
         settings |= {"parallel-syncs": replicas} | ({"auth-pass": password} if password else {})
         self.sentinels = []
         for _ in range(3):
             port = free_port()
-            sentinel = Server([conda(*ENGINES[engine]), "sentinel.conf", "--sentinel"], port)
+            sentinel = Server([conda(*ENGINES[engine]), "sentinel.conf", "--sentinel"], port, host=new_host())
             lines = [f"sentinel {name} {self.SERVICE} {value}" for name, value in settings.items()]
-            (sentinel.folder / "sentinel.conf").write_text("\n".join([f"port {port}", "bind 127.0.0.1", *lines, ""]))
+            (sentinel.folder / "sentinel.conf").write_text(
+                "\n".join([f"port {port}", f"bind {sentinel.host.address}", *lines, ""])
+            )
             self.sentinels.append(sentinel)
 
     @property
     def url(self) -> str:
-        return f"redis+sentinel://{','.join(f'127.0.0.1:{each.port}' for each in self.sentinels)}/{self.SERVICE}"
+        return (
+            f"redis+sentinel://{','.join(f'{each.host.address}:{each.port}' for each in self.sentinels)}/{self.SERVICE}"
+        )
 
     def client(self) -> redis.Redis:
         return self.primary().client()
@@ -134,7 +147,8 @@ class Sentinel(_Group):
         for sentinel in self.sentinels:
             self._run(stack, sentinel)
             # Sentinels wait for seconds between their rounds, which a test cannot afford.
-            ask(sentinel, "SENTINEL", "DEBUG", "info-period", 300, "publish-period", 200, "ping-period", 200)
+            periods = ("info-period", 300, "publish-period", 200, "ping-period", 200, "tilt-period", 1000)
+            ask(sentinel, "SENTINEL", "DEBUG", *periods)
 
     def _is_settled(self) -> bool:
         primary = self.primary()
@@ -152,18 +166,27 @@ class Sentinel(_Group):
 class Cluster(_Group):
     """`shards` primaries, each with so many `replicas`. `options` go to each server."""
 
-    def __init__(self, *options: object, shards: int = 3, replicas: int = 0, engine: str = "redis8") -> None:
+    def __init__(
+        self,
+        *options: object,
+        shards: int = 3,
+        replicas: int = 0,
+        engine: str = "redis8",
+        new_host: Callable[[], Host] = lambda: LOOPBACK,
+    ) -> None:
         settings = ("--cluster-enabled", "yes", "--cluster-node-timeout", 1500 if replicas else 15_000)
         settings += ("--cluster-replica-validity-factor", 0, "--cluster-allow-replica-migration", "no")
+        settings += ("--cluster-require-full-coverage", "no")
         self._shards, self._replicas = shards, replicas
         self._bus_ports = [free_port() for _ in range(shards * (1 + replicas))]
         self.servers = [
-            Redis(*_QUICK_SYNC, *settings, "--cluster-port", port, *options, engine=engine) for port in self._bus_ports
+            Redis(*_QUICK_SYNC, *settings, "--cluster-port", port, *options, engine=engine, host=new_host())
+            for port in self._bus_ports
         ]
 
     @property
     def url(self) -> str:
-        return f"redis+cluster://{','.join(f'127.0.0.1:{each.port}' for each in self.servers[:2])}"
+        return f"redis+cluster://{','.join(f'{each.host.address}:{each.port}' for each in self.servers[:2])}"
 
     def client(self) -> redis.Redis:
         """Of the shard that holds the tenant `default`."""
@@ -196,7 +219,7 @@ class Cluster(_Group):
 
         def move(count: int) -> bool:
             keys = ask(source, "CLUSTER", "GETKEYSINSLOT", slot, count)
-            return bool(keys and ask(source, "MIGRATE", "127.0.0.1", target.port, "", 0, 30_000, "KEYS", *keys))
+            return bool(keys and ask(source, "MIGRATE", target.host.address, target.port, "", 0, 30_000, "KEYS", *keys))
 
         move(3)
         yield
@@ -214,7 +237,7 @@ class Cluster(_Group):
             ask(server, "CLUSTER", "ADDSLOTSRANGE", first, end - 1)
         for index, server in enumerate(self.servers):
             for other, bus_port in zip(self.servers[:index], self._bus_ports, strict=False):
-                ask(server, "CLUSTER", "MEET", "127.0.0.1", other.port, bus_port)
+                ask(server, "CLUSTER", "MEET", other.host.address, other.port, bus_port)
         for index, server in enumerate(self.servers[self._shards :]):
             command = ("CLUSTER", "REPLICATE", ask(self.servers[index % self._shards], "CLUSTER", "MYID"))
             wait_until(_unless_away(lambda: ask(server, *command)), "a replica to meet its primary")  # noqa: B023
@@ -225,6 +248,10 @@ class Cluster(_Group):
             rows = [line.split() for line in ask(server, "CLUSTER", "NODES").splitlines()]
             if "cluster_state:ok" not in ask(server, "CLUSTER", "INFO") or any("fail" in row[2] for row in rows):
                 return False
+            # After a partition, Redis can leave a replica copying its old primary for good. We mend that.
+            follows = {row[0]: row[3] for row in rows}
+            if (primary := follows.get(next(row[3] for row in rows if "myself" in row[2]), "-")) != "-":
+                ask(server, "CLUSTER", "REPLICATE", primary)
             views.add(frozenset((row[0], row[3], *row[8:]) for row in rows))
         return len(views) == 1 and all(len(self.replicas_of(each)) == self._replicas for each in self.primaries())
 
