@@ -24,7 +24,7 @@ def doctor(url, **variables):
 
 @pytest.mark.parametrize("engine", ["redis7", "redis8", "valkey"])
 def test_the_documented_acl_rule_is_enough_and_a_lesser_one_is_named(engine):
-    assert ACL_RULE in (ROOT / "docs/operations.md").read_text()
+    assert ACL_RULE in (ROOT / "docs/redis.md").read_text()
     with Redis(*SOUND, engine=engine) as redis:
         ask(redis, "ACL", "SETUSER", "me", "on", ">secret", *ACL_RULE.split())
         url = redis.url.replace("//", "//me:secret@")

@@ -1,11 +1,15 @@
 """Redis away, silent, full, or changed behind a node's back."""
 
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.harness.api import Api, ok
+from tests.harness.programs import THOUGHTLINE
 from tests.harness.servers import Node, Redis, wait_until
+from thoughtline.store.schema import FORMAT
+from thoughtline.store.store import TRUST_SECONDS
 
 FEED = "/api/mcp/sse"
 
@@ -125,3 +129,22 @@ def test_a_node_outlives_a_flush_of_redis(own_redis, own_api):
         assert next(events)["event"] == "reset"
         assert append(own_api, session, "two").status_code == 404
         assert own_api.start() == next(events)["sessionId"]
+
+
+def test_after_a_quiet_spell_the_first_request_already_meets_a_newer_format():
+    with Redis() as redis, redis.client() as client, Node(redis.url) as node, Api(node.url) as api:
+        session = api.start("one")
+        client.hset("tl:store", "format", 99)
+        time.sleep(TRUST_SECONDS + 0.2)
+        assert "Upgrade Thoughtline" in append(api, session, "two").text
+
+
+def test_a_node_raises_an_older_format_even_on_a_full_redis_and_doctor_does_not():
+    with Redis() as redis, redis.client() as client, Node(redis.url) as node:
+        node.stop()
+        client.hset("tl:store", "format", 1)
+        client.config_set("maxmemory", 1)
+        subprocess.run([THOUGHTLINE, "doctor"], env=node.env, capture_output=True)
+        assert client.hget("tl:store", "format") == b"1"
+        node.start()
+        assert int(client.hget("tl:store", "format")) == FORMAT

@@ -1,3 +1,4 @@
+import contextlib
 import signal
 import subprocess
 import time
@@ -115,17 +116,39 @@ def test_a_cluster_moves_a_tenant_and_fails_over_under_an_open_stream():
         assert [each["step"] for each in events.take(3)] == [1, 2, 3]
 
 
+def test_with_one_shard_down_the_tenants_of_the_others_go_on_and_the_node_stays_ready():
+    with Cluster() as group:
+        down = group.primary("tl:store")
+        names = {group.primary(name): name for name in "abc"}
+        lost, *others = sorted(names.values(), key=lambda name: name != names[down])
+        keys = ",".join(f"{name}:{name * 40}" for name in "abc")
+        with (
+            Node(group.url, THOUGHTLINE_API_KEYS=keys, THOUGHTLINE_REDIS_TIMEOUT="1") as node,
+            contextlib.ExitStack() as stack,
+        ):
+            apis = {name: stack.enter_context(Api(node.url, name * 40)) for name in "abc"}
+            sessions = {name: api.start() for name, api in apis.items()}
+            for how in (signal.SIGSTOP, signal.SIGKILL):
+                down.process.send_signal(how)
+                until = time.monotonic() + 3  # Longer than anything that the node caches about the store.
+                while time.monotonic() < until:
+                    for name in others:
+                        apis[name].add(sessions[name], f"at {time.monotonic()}")
+                        apis[name].summary(apis[name].start())
+                    ok(apis[lost].get("/readyz"))
+                    assert apis[lost].get(f"/api/sessions/{sessions[lost]}").status_code == 503
+                    time.sleep(0.1)
+
+
 def test_a_url_of_the_wrong_kind_stops_the_start():
     with Cluster() as group, Redis() as single:
         assert "Use redis+cluster://" in refusal_of(group.primary("tl:store").url)
         assert "Use redis://" in refusal_of(single.url.replace("redis", "redis+cluster"))
 
 
-@pytest.fixture(scope="module")
-def certificate(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tls")
+def make_certificate(folder, name):
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=redis"
-    files = "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+    files = f"-addext subjectAltName={name} -keyout key.pem -out cert.pem"
     openssl = conda(ENGINES["redis8"][0], "openssl")
     subprocess.run([openssl, *request.split(), *files.split()], cwd=folder, check=True, capture_output=True)
     return folder / "cert.pem"
@@ -136,8 +159,8 @@ def tls_options(certificate, port):
     return ("--tls-port", port, *files, "--tls-auth-clients", "no")
 
 
-def test_tls_is_verified(certificate):
-    port = free_port()
+def test_tls_is_verified(tmp_path):
+    port, certificate = free_port(), make_certificate(tmp_path, "IP:127.0.0.1")
     url = f"rediss://127.0.0.1:{port}"
     with (
         Redis(*tls_options(certificate, port)),
@@ -151,11 +174,12 @@ def test_tls_is_verified(certificate):
         assert "CERTIFICATE_VERIFY_FAILED" in doubting.log
 
 
-def test_a_cluster_is_reached_over_tls(certificate):
-    port = free_port()
+@pytest.mark.parametrize(("host", "name"), [("127.0.0.1", "IP:127.0.0.1"), ("localhost", "DNS:localhost")])
+def test_a_cluster_that_announces_addresses_is_reached_over_tls_by_the_name_in_the_url(tmp_path, host, name):
+    port, certificate = free_port(), make_certificate(tmp_path, name)
     with (
-        Cluster(*tls_options(certificate, port), shards=1),
-        Node(f"rediss+cluster://127.0.0.1:{port}?ssl_ca_certs={certificate}") as node,
+        Cluster(*tls_options(certificate, port), "--cluster-announce-ip", "127.0.0.1", shards=1),
+        Node(f"rediss+cluster://{host}:{port}?ssl_ca_certs={certificate}") as node,
         Api(node.url) as api,
     ):
         assert ok(api.get(f"/api/sessions/{api.start()}"))["totalSteps"] == 1
