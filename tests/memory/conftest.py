@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness.memory import Scope
+from tests.harness.memory import Scope, Team
 
 
 @pytest.fixture
@@ -12,3 +12,9 @@ def scope(api):
 def elsewhere(scope, other_api):
     """The same scope, through another node."""
     return Scope(other_api, scope.name)
+
+
+@pytest.fixture(scope="module")
+def team():
+    with Team() as started:
+        yield started

@@ -99,3 +99,17 @@ def test_safetensors_weights_give_the_vectors_of_their_published_onnx_export():
     ours, published = (model.load(name).cue(NOTE) for name in (AS_SAFETENSORS, DEFAULT))
 
     assert np.dot(ours, published) > 0.97
+
+
+@pytest.mark.system
+def test_the_default_model_does_not_find_all_notes_in_another_language_alike(own_redis):
+    with served(own_redis, DEFAULT) as scope:
+        scope.wait_for_model()
+        notes = [
+            "支付服务的超时时间是三十秒",
+            "周五下午团队一起去爬山",
+            "Le chat dort dans la cuisine.",
+            "La facture est dans le tiroir.",
+        ]
+
+        assert [scope.call("remember", content=note).get("similar") for note in notes] == [None] * 4

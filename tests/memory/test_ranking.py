@@ -26,6 +26,9 @@ def on(day, minute=0):
         ("ฐานข้อมูลช้ามาก", "ฐานข้อมูล"),
         ("सूची खाली होने पर त्रुटि आती है", "त्रुटि"),
         ("Очередь растёт", "очередь"),
+        ("Резервные копии хранятся в облаке тридцать дней.", "где хранится резервная копия"),
+        ("Les données sont sauvegardées dans le nuage.", "sauvegarde des donnees"),
+        ("Die Rechnungen werden im Archiv gespeichert.", "Rechnung speichern"),
     ],
 )
 def test_a_cue_finds_its_note_and_no_other(scope, content, cue):
@@ -129,3 +132,38 @@ def test_activation_is_not_scaled_to_the_best_match(scope):
     assert full["activation"] > 0.8 > 0.3 > partial["activation"] > 0
     assert scope.ids("invoice job", threshold=full["activation"]) != []
     assert scope.ids("invoice job", threshold=full["activation"] + 0.001) == []
+
+
+@pytest.mark.parametrize("name", ["C", "C++", "C#"])
+def test_the_signs_in_a_name_count(scope, name):
+    ids = {each: scope.remember(f"The driver is written in {each}.") for each in ("C#", "C++", "C")}
+
+    assert scope.ids(name) == [ids[name]]
+
+
+@pytest.mark.parametrize(
+    ("cue", "ages"),
+    [
+        ("what did I save recently?", [0, 1, 5]),
+        ("last 7 days", [0, 1, 5]),
+        ("past 3 days", [0, 1]),
+        ("what did we do yesterday?", [1]),
+        ("what happened in the past month", [0, 1, 5, 20]),
+        ("anything since 10 March?", [0, 1, 5]),
+    ],
+)
+def test_a_span_of_time_lists_its_memories_newest_first(scope, cue, ages):
+    today = on("2024-03-15")
+    ids = {
+        age: scope.remember(f"Patched router {age}", context={"timestamp": today["timestamp"] - age * 86_400_000})
+        for age in (5, 0, 40, 1, 20)
+    }
+
+    assert scope.ids(cue, context=today) == [ids[age] for age in ages]
+
+
+def test_a_note_takes_nothing_from_the_next_one_outside_a_dialogue(scope):
+    texts = ["The invoice job fails. Can you look?", "I like the logo. Is it too red?", "Rent is due. Can I wait?"]
+    ids = [scope.remember(text, context=on("2024-03-01", minute)) for minute, text in enumerate(texts)]
+
+    assert scope.ids("invoice job", threshold=0) == ids[:1]

@@ -5,7 +5,8 @@ import pytest
 
 from tests.harness.api import Api, ok
 from tests.harness.memory import Scope
-from tests.harness.servers import Node
+from tests.harness.proxy import Relay
+from tests.harness.servers import Node, Redis
 
 KEYS = {"ada": "ada-key-0123456789abcdef", "ben": "ben-key-0123456789abcdef"}
 
@@ -176,3 +177,32 @@ def test_a_damaged_memory_spoils_no_other_and_is_mended_by_telling_it_again(redi
     assert scope.ids("note") == [sound]
     assert scope.remember("Note one") != sound
     assert len(scope.ids("note")) == 2
+
+
+def test_a_write_whose_reply_from_redis_is_lost_succeeds_and_happens_once():
+    with (
+        Redis() as redis,
+        Relay(redis.port) as relay,
+        Node(f"redis://127.0.0.1:{relay.port}") as node,
+        Api(node.url) as api,
+    ):
+        scope, lost = Scope(api), []
+
+        def losing_a_reply(tool, **arguments):
+            def lose_once(reply):
+                if b"\r\ndone\r\n" not in reply:
+                    return False
+                relay.loses = lambda _: False
+                lost.append(tool)
+                relay.cut()
+                return True
+
+            relay.loses = lose_once
+            return scope.call(tool, **arguments)
+
+        first = losing_a_reply("remember", content="Port 8080")
+        second = losing_a_reply("remember", content="Port 9090", replaces=first["memory_id"])
+        (only,) = scope.listed()
+        assert (only["memory_id"], only["importance"], len(only["replaced"])) == (second["memory_id"], 0.5, 1)
+        assert losing_a_reply("forget", memory_id=second["memory_id"]) == {"success": True}
+        assert (scope.listed(), len(lost)) == ([], 3)

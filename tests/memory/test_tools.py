@@ -169,3 +169,25 @@ async def test_a_model_gets_only_as_many_long_memories_as_fit_a_page(scope, node
         answer = json.loads((await client.call_tool("recall", {"cue": "backup"})).content[0].text)["content"]
     assert (len(answer["memories"]), answer["total_found"]) == (2, 5)
     assert len(scope.recall("backup")) == 5
+
+
+def test_tags_are_found_as_words_and_filter_without_a_cue(scope):
+    first = scope.remember("Reset the printer", tags="Helpdesk, office")
+    second = scope.remember("Reset the router", tags=["helpdesk", "none"], emotional_tags=["HELPDESK"])
+    scope.remember("Reset the office clock")
+
+    assert set(scope.ids("helpdesk")) == {first, second}
+    assert [memory["tags"] for memory in scope.call("recall", tags="helpdesk")["memories"]] == [
+        ["helpdesk", "none"],
+        ["Helpdesk", "office"],
+    ]
+    assert scope.ids("reset", tags=["office"]) == scope.ids("", tags=["office", "helpdesk"]) == [first]
+    assert scope.ids("", tags="none") == [second]
+
+
+@pytest.mark.parametrize("word", ["null", "None"])
+def test_a_filler_word_is_ordinary_text_in_a_cue(scope, word):
+    id = scope.remember(f"The lookup returns {word}")
+    scope.remember("Lunch is at noon")
+
+    assert scope.ids(word) == [id]
