@@ -13,13 +13,15 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.quality.recall_baseline import plain_sum
+from benchmarks.rig.usage import peak_bytes
 from tests.harness.api import Api
 from tests.harness.memory import Scope
 from tests.harness.servers import Node, Redis
 from thoughtline.settings import Settings
 
-NOTES, MESSAGES = (
-    json.loads(Path(__file__).with_name(f"recall_{name}.json").read_bytes())["sets"] for name in ("notes", "messages")
+NOTES, MESSAGES, LANGUAGES = (
+    json.loads(Path(__file__).with_name(f"recall_{name}.json").read_bytes())["sets"]
+    for name in ("notes", "messages", "languages")
 )
 START, DAY, GAP = 1_700_000_000_000, 86_400_000, 90_000
 
@@ -61,6 +63,13 @@ def note_rates(api: Api, name: str) -> dict[str, float]:
     for kind in ("unrelated", "other_software"):
         rates[f"{kind} empty"] = mean(not scope.ids(cue) for cue in labelled[kind])
     return rates
+
+
+def across_languages(api: Api, name: str) -> str:
+    scope, notes = Scope(api), LANGUAGES[name]
+    ids = [scope.remember(note["content"]) for note in notes]
+    answered = answers(scope, ids, [(note["cue"], [place]) for place, note in enumerate(notes)])
+    return f"found {recall_at_10(answered):.0%}, first {first_right(answered):.0%} of {len(notes)}"
 
 
 def pooled(name: str) -> tuple[list[tuple[str, int]], list[Cue], list[Cue]]:
@@ -119,6 +128,8 @@ def main() -> None:
             print("  notes:", ", ".join(f"{name} {rate:.0%}" for name, rate in note_rates(api, options.set).items()))
             print("  messages:", ", ".join(scored(api, *pooled(options.set))))
             print("  facts:", ", ".join(scored(api, *paired(options.set))))
+            print("  other languages, by an English cue:", across_languages(api, options.set))
+            print(f"  the worker's peak memory: {peak_bytes(node.process.pid) / 1e6:.0f} MB")
         if model != "off":
             messages, cues, updates = pooled(options.set)
             ranked = plain_sum(model, [text for text, _ in messages], [cue for cue, _ in cues + updates])

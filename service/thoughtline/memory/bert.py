@@ -16,6 +16,7 @@ from safetensors import safe_open
 _FUSED = "com.microsoft"
 # Seven bits, not eight: on x86 processors without VNNI, sums of full-range products saturate.
 _WEIGHT_RANGE = 63
+_TOKENS_A_READ = 16_384
 
 
 class _Config(msgspec.Struct):
@@ -46,9 +47,10 @@ class _Graph:
         self._constants: list[TensorProto] = []
 
     def embeddings(self) -> str:
-        # The vocabulary is a third of the weights or more, and half precision loses nothing that matters.
-        table = self._constant(self._read("embeddings.word_embeddings.weight").astype(np.float16))
-        words = self._node("Cast", self._node("Gather", table, "input_ids"), to=TensorProto.FLOAT)
+        rows, row_scales = self._vocabulary()
+        table, scales = self._constant(rows), self._constant(row_scales)
+        rounded = self._node("Cast", self._node("Gather", table, "input_ids"), to=TensorProto.FLOAT)
+        words = self._node("Mul", rounded, self._node("Gather", scales, "input_ids"))
         places = self._read("embeddings.position_embeddings.weight")
         places = places + self._read("embeddings.token_type_embeddings.weight")[0]
         length, one = self._node("Shape", "input_ids", start=1), self._constant(np.array([1]))
@@ -69,6 +71,18 @@ class _Graph:
         graph = helper.make_graph(self._nodes, "bert", inputs, outputs, self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
         return bytes(helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString())
+
+    def _vocabulary(self) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+        """Each token's vector in 8 bits, and its scale. It can be most of a model, so it is never read whole."""
+        name, tables, scales = "embeddings.word_embeddings.weight", [], []
+        with safe_open(self._weights, "numpy") as file:
+            tokens = file.get_slice(name).get_shape()[0]
+        for first in range(0, tokens, _TOKENS_A_READ):
+            with safe_open(self._weights, "numpy") as file:
+                some = np.asarray(file.get_slice(name)[first : min(first + _TOKENS_A_READ, tokens)], np.float32)
+            scales.append(np.maximum(np.abs(some).max(axis=1, keepdims=True), 1e-12) / 127)
+            tables.append(np.rint(some / scales[-1]).astype(np.int8))
+        return np.concatenate(tables), np.concatenate(scales)
 
     def _dense(self, hidden: str, name: str) -> str:
         weight = self._read(f"{name}.weight").T

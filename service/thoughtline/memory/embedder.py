@@ -16,7 +16,7 @@ _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onn
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 """The model that the name `multilingual` stands for."""
-_MULTILINGUAL_GAIN = 0.85
+_MULTILINGUAL_GAIN = 0.8
 
 # Each model gives all texts something in common: two unrelated ones score 0.05 with one model and 0.75 with another.
 # Taking away the mean of some unrelated texts brings that to about 0 for any model, so one threshold serves them all.

@@ -36,8 +36,9 @@ _DERIVED = {"length": "f4", "term_total": "i4", "language": "u1", "passages": "u
 TRAITS = _COPIED | _DERIVED
 """The columns that have one value for each row."""
 
-_BYTES_OF_AN_ID = 160  # The string, and its places in a list and a dict.
+_BYTES_OF_A_ROW = 176  # Its id, that id's places in a list and a dict, and where its terms and vectors end.
 _BYTES_OF_AN_INDEX = 8192
+_BLOCK = 1024
 _SAMPLED_TERMS, _BUCKETS = 2**15, 2**16
 
 
@@ -75,6 +76,7 @@ class Index:
         self._rows: dict[str, int] = {}
         self._width = width
         self._traits = {name: _Column(dtype) for name, dtype in TRAITS.items()}
+        self._term_ends = self._vector_ends = np.zeros(0, np.intp)
         self._terms = _Column(np.uint32)
         self._counts = _Column(np.uint8)
         self._vectors = _Column(np.int8, width)
@@ -97,7 +99,7 @@ class Index:
     def size(self) -> int:
         """The bytes that it takes."""
         columns = (*self._traits.values(), self._terms, self._counts, self._vectors, self._scales, self._weights)
-        return _BYTES_OF_AN_INDEX + _BYTES_OF_AN_ID * len(self) + sum(column.room.nbytes for column in columns)
+        return _BYTES_OF_AN_INDEX + _BYTES_OF_A_ROW * len(self) + sum(column.room.nbytes for column in columns)
 
     def is_outdated(self, trace: Trace) -> bool:
         return trace.version != current_version() or (self.model is not None and trace.model != self.model)
@@ -125,6 +127,7 @@ class Index:
         if embedded := [(trace, count) for trace, count in zip(added, passages, strict=True) if count]:
             self._add_vectors(embedded)
         self.has_outdated = bool(self["outdated"].any())
+        self._term_ends, self._vector_ends = np.cumsum(self["term_total"]), np.cumsum(self["passages"], dtype=np.intp)
 
     def outdated(self, most: int) -> list[str]:
         """The latest of them, which cost least to replace."""
@@ -138,15 +141,14 @@ class Index:
     def counts(self, codes: Sequence[int]) -> Floats:
         """How often each term occurs in each row: a line for each of `codes`, a column for each row."""
         counts = np.zeros((len(codes), len(self)), np.float32)
-        ends = np.cumsum(self["term_total"])
         for line, code in zip(counts, codes, strict=True):
             places = np.flatnonzero(self._terms.values == code)
-            line[np.searchsorted(ends, places, side="right")] = self._counts.values[places]
+            line[np.searchsorted(self._term_ends, places, side="right")] = self._counts.values[places]
         return counts
 
     def terms(self, row: int, most: int) -> list[int]:
         """The first terms of a row."""
-        first = int(self["term_total"][:row].sum())
+        first = self._term_ends[row] - self["term_total"][row]
         return list(self._terms.values[first : first + min(most, self["term_total"][row])].tolist())
 
     def holders(self, codes: Sequence[int]) -> Floats:
@@ -157,19 +159,23 @@ class Index:
 
     def gist(self, row: int) -> Floats:
         """The unit vector of a row as a whole. It is zero for a row with no vectors."""
-        first = int(self["passages"][:row].sum())
-        own = slice(first, first + int(self["passages"][row]))
+        own = slice(self._vector_ends[row] - self["passages"][row], self._vector_ends[row])
         return np.asarray(np.einsum("i,ij->j", self._weights.values[own], self._vectors.values[own]), np.float32)
 
     def similarity(self, vector: Floats) -> tuple[Floats, Floats]:
         """The cosines of `vector` with each row's closest passage, and with the row as a whole. None is below 0."""
         closest, whole = np.zeros((2, len(self)), np.float32)
-        if len(self._vectors.values):
-            # Unlike `@`, einsum makes no floating-point copy of the vectors, and starts no threads.
-            products = np.einsum("ij,j->i", self._vectors.values, vector)
-            owners = np.repeat(np.arange(len(self)), self["passages"])
-            np.maximum.at(closest, owners, products * self._scales.values)
-            np.add.at(whole, owners, products * self._weights.values)
+        if not len(vectors := self._vectors.values):
+            return closest, whole
+        products, block = np.empty(len(vectors), np.float32), np.empty((_BLOCK, self._width), np.float32)
+        # Unlike `@`, this makes no floating-point copy of all the vectors, and starts no threads.
+        for first in range(0, len(vectors), _BLOCK):
+            some = block[: len(vectors) - first]
+            some[:] = vectors[first : first + _BLOCK]
+            np.vecdot(some, vector, out=products[first : first + _BLOCK])
+        owners = np.repeat(np.arange(len(self)), self["passages"])
+        np.maximum.at(closest, owners, products * self._scales.values)
+        np.add.at(whole, owners, products * self._weights.values)
         return closest, np.maximum(whole, 0)
 
     def _add_vectors(self, embedded: Sequence[tuple[Trace, int]]) -> None:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from thoughtline.memory.embedder import Embedder
 
 _TOLD_BEFORE_DAYS, _TOLD_AFTER_DAYS = 2, 7
+_DATE_OF_A_NOTE = 0.6
+"""A note often names a day other than the one on which it was written, so its own date counts less than a turn's."""
 _SPEAKER_OF = 3
 _WORD = re.compile(r"([^\W\d_]+)(?:['’]s\b)?")
 _ANYTHING = frozenset(
@@ -79,7 +81,7 @@ def gather(
     signals = Signals(
         words=own,
         meaning=meaning,
-        date=nothing if nearness is None else np.maximum(on_topic, turn_on_topic) * nearness,
+        date=nothing if nearness is None else np.maximum(_DATE_OF_A_NOTE * on_topic, turn_on_topic) * nearness,
         speaker=speaker,
         meaning_around=meaning_around,
         tells_when=turn_on_topic * corpus["dated"] * dates.asks_time(cue),

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from thoughtline.memory.embedder import Embedder
 
 # The log-odds of the same problem, from a logistic regression on the tuning set.
-_PRIOR, _WHOLE, _REST, _COVERAGE = -12.3, 15.4, 11.0, 1.5
+_PRIOR, _WHOLE, _REST, _COVERAGE = -12.4, 15.4, 11.0, 1.5
 _WORTH_A_LOOK, _BEYOND_DOUBT = 0.42, 0.85
 _STRONG_COVERAGE, _LEAST_TERMS = 0.7, 3
 """By words alone, a session must hold this share of a text that has this many."""
