@@ -34,8 +34,8 @@ def indexed(turns: list[dict], embedder: Embedder) -> Corpus:
 
 
 def example(corpus: Corpus, cue: str, relevant: list[bool], embedder: Embedder | None) -> tuple[np.ndarray, np.ndarray]:
-    nearness, _ = days_asked(corpus, cue, int(corpus["timestamp"].max()))
-    signals, _ = gather(corpus, Timeline(corpus), cue, nearness, embedder)
+    days = days_asked(corpus, cue, int(corpus["timestamp"].max()))
+    signals, _ = gather(corpus, Timeline(corpus), cue, days, embedder)
     return np.array(signals, float).T, np.array(relevant) / sum(relevant)
 
 

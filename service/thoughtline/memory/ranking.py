@@ -10,7 +10,7 @@ from thoughtline.memory.corpus import Corpus
 from thoughtline.memory.dialogue import Timeline
 from thoughtline.memory.index import Floats, Index
 from thoughtline.memory.query import Hit, Query
-from thoughtline.memory.signals import days_asked, gather
+from thoughtline.memory.signals import Days, days_asked, gather
 from thoughtline.memory.trace import Trace
 
 if TYPE_CHECKING:
@@ -51,14 +51,14 @@ def rank(indexes: Sequence[Index], query: Query, embedder: "Embedder | None") ->
     if query.tags:
         wanted &= corpus.tagged(query.tags)
 
-    nearness, has_no_topic = days_asked(corpus, cue, query.now) if cue else (np.ones(len(corpus), np.float32), True)
-    if nearness is not None and has_no_topic:
-        score = np.asarray(_FULL_MATCH * nearness * wanted, np.float32)
+    days = days_asked(corpus, cue, query.now) if cue else Days(np.ones(len(corpus), np.float32), "")
+    if days and not days.topic:
+        score = np.asarray(_FULL_MATCH * days.nearness * wanted, np.float32)
     else:
-        score = _score(corpus, timeline, cue, nearness, embedder) * wanted
+        score = _score(corpus, timeline, cue, days, embedder) * wanted
     end = query.skip + query.most
     rows = corpus.best(score, max(end, _UPDATES_AMONG))
-    if nearness is None:  # A cue that names a day asks about that day, whatever came after it.
+    if days is None:  # A cue that names a day asks about that day, whatever came after it.
         leading = updates.newer_first(corpus, rows[:_UPDATES_AMONG], score, timeline.dialogue, cue, embedder)
         rows[:_UPDATES_AMONG] = leading
         # An update takes on the score of what it has overtaken, so that activations still fall along the list.
@@ -79,10 +79,8 @@ def similar(indexes: Sequence[Index], trace: Trace, embedder: "Embedder | None")
     return [Hit(*corpus.locate(row)) for row in updates.similar(corpus, len(corpus) - 1, embedder)]
 
 
-def _score(
-    corpus: Corpus, timeline: Timeline, cue: str, nearness: Floats | None, embedder: "Embedder | None"
-) -> Floats:
-    signals, embedded = gather(corpus, timeline, cue, nearness, embedder)
+def _score(corpus: Corpus, timeline: Timeline, cue: str, days: Days | None, embedder: "Embedder | None") -> Floats:
+    signals, embedded = gather(corpus, timeline, cue, days, embedder)
     convincing = np.where(embedded, _CONVINCING_BESIDE_MEANING, _CONVINCING_ALONE)
     signals = signals._replace(words=signals.words * np.minimum(signals.words / convincing, 1))
     weights = np.array([WITH_MEANING / _SCALE_WITH_MEANING, BY_WORDS / _SCALE_BY_WORDS], np.float32)

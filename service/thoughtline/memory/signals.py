@@ -46,21 +46,27 @@ class Signals(NamedTuple):
     """It asks rather than tells."""
 
 
-def days_asked(corpus: Corpus, cue: str, now: int) -> tuple[Floats | None, bool]:
-    """How near each row is to the days that a cue names, and whether it names nothing else: "what happened today?"."""
+class Days(NamedTuple):
+    """What a cue says of when."""
+
+    nearness: Floats
+    """How near each row is to the days that it names."""
+    topic: str
+    """The rest of the cue. It is empty for one such as "what happened today?"."""
+
+
+def days_asked(corpus: Corpus, cue: str, now: int) -> Days | None:
     days = corpus["timestamp"] // dates.DAY_MS
     spans, rest = dates.read(cue, now, _years(days) if dates.may_name_days(cue) else [])
     if spans:
-        return _nearness(days, spans), _ANYTHING.issuperset(words.telling_terms(rest))
+        return Days(_nearness(days, spans), rest if _has_topic(rest) else "")
     # After a holiday, "recently" still means the last days on which anything was noted.
     spans, rest = dates.read_recent(cue, min(now // dates.DAY_MS, int(days.max())))
-    if spans and _ANYTHING.issuperset(words.telling_terms(rest)):
-        return _nearness(days, spans), True
-    return None, False
+    return Days(_nearness(days, spans), "") if spans and not _has_topic(rest) else None
 
 
 def gather(
-    corpus: Corpus, timeline: Timeline, cue: str, nearness: Floats | None, embedder: "Embedder | None"
+    corpus: Corpus, timeline: Timeline, cue: str, days: Days | None, embedder: "Embedder | None"
 ) -> tuple[Signals, Flags]:
     """The signals, and the rows whose meaning is among them."""
     nothing = np.zeros(len(corpus), np.float32)
@@ -76,18 +82,24 @@ def gather(
         trust = dialogue * np.minimum(claim, 1)
         own = own + trust * (np.maximum(answering, timeline.nearby(matches)).sum(axis=0) - own)
         meaning_around = trust * (timeline.best_around(meaning) - meaning)
+    if days and days.topic:  # A memory of that very day need not spell the day out.
+        own = np.maximum(own, corpus.matches(days.topic).sum(axis=0) * (days.nearness == 1))
     on_topic = np.clip(own + np.maximum(meaning + meaning_around - 0.2, 0), 0, 1)
     turn_on_topic = dialogue * np.minimum(4 * on_topic, 1)
     signals = Signals(
         words=own,
         meaning=meaning,
-        date=nothing if nearness is None else np.maximum(_DATE_OF_A_NOTE * on_topic, turn_on_topic) * nearness,
+        date=np.maximum(_DATE_OF_A_NOTE * on_topic, turn_on_topic) * days.nearness if days else nothing,
         speaker=speaker,
         meaning_around=meaning_around,
         tells_when=turn_on_topic * corpus["dated"] * dates.asks_time(cue),
         asks=turn_on_topic * corpus["asks"],
     )
     return signals, (corpus["passages"] > 0) & (vector is not None)
+
+
+def _has_topic(text: str) -> bool:
+    return not _ANYTHING.issuperset(words.telling_terms(text))
 
 
 def _speaker(corpus: Corpus, cue: str) -> tuple[Floats, str]:
