@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from examples import slow_checkout
 from tests.dashboard.pages import sign_in
 from tests.dashboard.texts import ARABIC, CHINESE
-from tests.harness.api import Api
+from tests.harness.api import Api, ok
 from tests.harness.browser import WIDE
 from tests.harness.commands import Operator
 from tests.harness.servers import Node, Redis
@@ -26,6 +26,8 @@ def site():
         key = Operator(redis.url).key("acme", "--person", "ada")
         with Node(redis.url) as node, Api(node.url, key) as api:
             list(slow_checkout.play(node.url, key))
+            again = {"thought": "Again checkout did go from 300 ms to 2 s after Tuesday's release."}  # It is related.
+            ok(api.post("/api/sessions?scope=shop", json=again))
             api.add(api.start(ARABIC, labels={"team": "الفواتير"}), CHINESE)
             old = api.tool("remember", content=ARABIC, scope="shop")["content"]["memory_id"]
             api.tool("remember", content=CHINESE, scope="shop", tags=["checkout"], replaces=old)

@@ -1,5 +1,6 @@
 """The list's search and filters, and the search within a session."""
 
+import contextlib
 import re
 import uuid
 
@@ -7,6 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.pages import bar, held, step, titles, watch
+from tests.harness.api import ok
+from tests.harness.servers import wait_until
 
 pytestmark = pytest.mark.system
 
@@ -104,3 +107,34 @@ def test_a_hit_shows_its_words_in_context_and_opens_at_its_step_and_back_keeps_t
     page.go_back()
     expect(page.get_by_label("Search thoughts")).to_have_value(word)
     expect(titles(page)).to_have_text(["The beginning."])
+
+
+def test_related_sessions_stand_beside_an_open_one_and_under_a_search(page, node, api):
+    def start(problem):
+        return ok(api.post("/api/sessions", params={"scope": scope}, json={"thought": problem}))["sessionId"]
+
+    scope, words = uuid.uuid4().hex, "nightly invoice export runs out of memory in staging"
+    earlier = start("Why does the nightly invoice export run out of memory?")
+    api.add(earlier, "Therefore **stream** the rows.", nextThoughtNeeded=False)
+    start("Which font suits the landing page?")
+    current = start(f"The {words}.")
+
+    def offered(pane):
+        """A busy worker offers nothing, so this may have to ask again."""
+        links = page.locator(pane).get_by_label("Related").get_by_role("link")
+
+        def appear():
+            page.reload()
+            with contextlib.suppress(AssertionError):
+                expect(links).to_have_count(1, timeout=10_000)
+            return links.count()
+
+        wait_until(appear, "related sessions")
+        return links
+
+    watch(page, node, f"{current}?scope={scope}")
+    expect(offered(".summary").locator(".excerpt")).to_have_text(["Therefore stream the rows."])
+    page.get_by_label("Search thoughts").fill(words)
+    expect(titles(page)).to_have_text([api.summary(current)["title"]])
+    offered(".sidebar").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(api.summary(earlier)["title"])

@@ -36,7 +36,7 @@ function Rows({ items, related = [], hasMore, showMore, query, isFiltered, curre
     </div>
     ${!sessions.length && html`<p class="nothing">${nothing(isFiltered, hasMore)}</p>`}
     ${hasMore && html`<button class="more" onClick=${onMore}>Show older</button>`}
-    ${related.length > 0 && html`<h2>Related by meaning</h2><${Picker} label="Related" items=${relatedRows} />`}
+    ${related.length > 0 && html`<h2>Related</h2><${Picker} label="Related" items=${relatedRows} />`}
   `;
 }
 

@@ -14,9 +14,11 @@ export function wordPatterns(query) {
       .match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu) ?? query.match(/\S+/g);
   return (words ?? []).map((accented) => {
     const word = accented.replace(/\p{M}/gu, "");
-    const stem = word.length > 4 && STEM.exec(word)?.[1];
+    const stem = STEM.exec(word)?.[1];
     const letters = [...(stem || word)].map((letter) => `\\u{${letter.codePointAt(0).toString(16)}}\\p{M}*`).join("");
-    return new RegExp(stem ? `${letters}(?:${ENDINGS})?\\p{M}*` : letters, "iu");
+    // A word as short as "in" would be found inside too many others.
+    const start = /^[a-z]{1,3}$/.test(stem || word) ? "(?<![a-z])" : "";
+    return new RegExp(start + letters + (stem ? `(?:${ENDINGS})?\\p{M}*` : ""), "iu");
   });
 }
 
