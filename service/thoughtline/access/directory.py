@@ -127,4 +127,7 @@ class Directory:
     async def _read_closed(self) -> None:
         is_closed = await StoredKeys(self._store).is_closed()
         # Closed is for good, so that a Redis that loses its data does not open the door.
-        self._is_closed = self._is_closed or is_closed
+        if not self._is_closed:
+            self._is_closed = is_closed
+            if is_closed:
+                self._on_change()

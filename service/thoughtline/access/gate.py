@@ -22,8 +22,9 @@ from thoughtline.access.grant import (
     checked_name,
     refused,
 )
-from thoughtline.access.recent import Recent
+from thoughtline.access.recent import ENTRIES, Recent
 from thoughtline.access.site import Site
+from thoughtline.cache import Cache
 from thoughtline.caller import DEFAULT_TENANT, Identity
 from thoughtline.errors import Code, Failure
 from thoughtline.settings import Settings, misconfigured, variables
@@ -50,7 +51,9 @@ class Gate:
         self.issuer = _issuer(settings)
         self._given = api_keys.GivenKeys(settings, store.vault)
         self._signed_in = Recent(self._check_credential, RELOAD_SECONDS)
-        self._directory = Directory(store, pubsub, on_change=self._signed_in.clear)
+        self._judged: Cache[int, tuple[float, Identity]] = Cache(ENTRIES)
+        """When each stream's identity that holds will expire. Judging 5,000 anew every time took over 1% of a core."""
+        self._directory = Directory(store, pubsub, on_change=self._forget)
         # Where a claim names the tenant, the provider knows who else is in it, and we do not.
         self._tenants_are_teams = settings.tenant_claim not in (None, settings.subject_claim)
         allowance = Allowance(store)
@@ -127,26 +130,37 @@ class Gate:
 
     async def is_still_valid(self, identity: Identity) -> bool:
         """Whether a stream that was opened with this identity may stay open. It may if Redis cannot say."""
+        await self._directory.listen()
+        judged = self._judged  # A change replaces it, which discards a verdict that was under way.
+        if known := judged.get(id(identity)):
+            return time.time() < known[0]
         if not isinstance(identity, Admitted):
             return True
-        grant, directory = identity.grant, self._directory
-        if time.time() >= grant.expires:
-            return False
-        await directory.listen()
         try:
-            if grant.source == ANONYMOUS and await directory.is_closed():
+            if not await self._holds(identity):
                 return False
-            if grant.is_of_stored_key and not await directory.key(grant.source, any_age=True):
-                return False
-            # A stream chose what to show when it was opened, so it must start again when that has changed.
-            return (await directory.terms(grant.tenant, any_age=True)).shared == identity.shares
         except Failure as failure:
             return failure.code is Code.UNAVAILABLE
+        judged.put(id(identity), (identity.grant.expires, identity), 1)  # Holding it keeps its id from being reused.
+        return True
 
     async def close(self) -> None:
         await self._directory.close()
         if self.issuer:
             await self.issuer.close()
+
+    def _forget(self) -> None:
+        self._signed_in.clear()
+        self._judged = Cache(ENTRIES)
+
+    async def _holds(self, identity: Admitted) -> bool:
+        grant, directory = identity.grant, self._directory
+        if time.time() >= grant.expires or (grant.source == ANONYMOUS and await directory.is_closed()):
+            return False
+        if grant.is_of_stored_key and not await directory.key(grant.source, any_age=True):
+            return False
+        # A stream chose what to show when it was opened, so it must start again when that has changed.
+        return (await directory.terms(grant.tenant, any_age=True)).shared == identity.shares
 
     async def _check_credential(self, credential: Credential) -> Admitted:
         secret, chosen = credential if isinstance(credential, tuple) else (credential, None)
