@@ -152,3 +152,4 @@ def test_a_live_store_is_encrypted_anew_even_after_an_interruption(own_redis, be
         for path in (*sessions, "scopes/plan", "scopes/default"):
             ok(api.delete(f"/api/{path}"))
         assert ok(api.get("/api/usage"))["storedBytes"] == 0
+        assert "key.create" in Operator(own_redis.url, **keys(NEW)).run("audit")

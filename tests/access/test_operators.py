@@ -10,6 +10,7 @@ from tests.harness.api import Api, ok
 from tests.harness.commands import Operator
 from tests.harness.servers import Node, wait_until
 from thoughtline.store.access.audit_trail import KEPT
+from thoughtline.store.access.keys import CHANGES
 
 
 def acts(ops, **query):
@@ -87,14 +88,18 @@ def test_limits_are_set_shown_and_taken_away(ops, connect, make_key, tenant):
 
 
 def test_an_erased_tenant_leaves_only_its_audit_trail(ops, operator, store, connect, make_key, tenant):
+    ok(ops.patch(f"/api/admin/tenants/{tenant}", json={"maxThoughts": 7}))
     connect(make_key(person="ada")).start()
     assert "Add --yes" in operator.refusal("tenants", "delete", tenant)
     assert ok(ops.delete(f"/api/admin/tenants/{tenant}")) == {"sessions": 1, "keys": 1}
     with store.client() as client:
         assert client.keys(f"*{tenant}*") == [f"tl:audit:{{{tenant}}}:operators".encode()]
-    (event,) = json.loads(operator.run("audit", "--target", tenant, "--json"))["events"]
+        assert tenant not in str(client.lrange(CHANGES, 0, -1))
+    event, _ = json.loads(operator.run("audit", "--target", tenant, "--json"))["events"]
     assert (event["tenant"], event["actor"], event["action"]) == (tenant, "ops", "tenant.erase")
     assert ops.delete(f"/api/admin/tenants/{tenant}").status_code == 404
+    again = connect(make_key())
+    wait_until(lambda: ok(again.get("/api/usage"))["limits"]["maxThoughts"] != 7, "the limit to go", timeout=5)
 
 
 def test_the_trail_comes_in_pages(ops, make_key, tenant):

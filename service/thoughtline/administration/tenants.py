@@ -103,7 +103,7 @@ async def erase(service: Service, operator: Identity, tenant: str, advance: Adva
     await keys.revoke_all(service, operator, records)
     async for removed in erasure(service).erase(tenant):
         advance(removed)
-    await changes.announce_tenant(service.store, tenant)
+    await changes.start_afresh(service.store)
     return Erased(use.sessions, len(records))
 
 

@@ -26,7 +26,7 @@ class Announcement(TypedDict):
     publish: str
 
 
-def announcement(store: Store, kind: Literal["key", "tenant"], name: str) -> Announcement:
+def announcement(store: Store, kind: Literal["key", "tenant", "all"], name: str) -> Announcement:
     """The arguments of announce.lua."""
     publish = "SPUBLISH" if store.redis.topology.sharded else "PUBLISH"
     return Announcement(changes=CHANGES, change=f"{secrets.token_hex(8)} {kind} {name}", kept=KEPT, publish=publish)
@@ -34,6 +34,13 @@ def announcement(store: Store, kind: Literal["key", "tenant"], name: str) -> Ann
 
 async def announce_tenant(store: Store, tenant: str) -> None:
     await scripts.announce(store.redis, **announcement(store, "tenant", tenant))
+
+
+async def start_afresh(store: Store) -> None:
+    """Empties the log, so that it names no erased tenant, and has the workers read everything again."""
+    arguments = announcement(store, "all", "")
+    arguments["kept"] = 1
+    await scripts.announce(store.redis, **arguments)
 
 
 class ChangeLog:
@@ -53,4 +60,5 @@ class ChangeLog:
             entries = entries[: entries.index(seen)]
         elif seen or len(entries) >= KEPT:
             return None
-        return [Change(*entry.decode().split(" ", 2)[1:]) for entry in entries]
+        changes = [Change(*entry.decode().split(" ", 2)[1:]) for entry in entries]
+        return None if any(change.kind == "all" for change in changes) else changes
