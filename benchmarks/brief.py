@@ -71,7 +71,7 @@ def measure(quick: bool) -> Iterator[Figure]:
 
 
 def is_stopped(folder: str) -> bool:
-    with Path(folder, "server.lock").open() as lock, contextlib.suppress(BlockingIOError):
+    with next(Path(folder).rglob("server.lock")).open() as lock, contextlib.suppress(BlockingIOError):
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         return True
     return False
