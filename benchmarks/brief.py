@@ -7,6 +7,7 @@ data to load.
 
 import contextlib
 import fcntl
+import socket
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -50,6 +51,11 @@ def measure(quick: bool) -> Iterator[Figure]:
         run(env)
         times = [milliseconds(partial(run, env)) for _ in range(rounds)]
         return Figure(name, median(times), "ms", at_most=TARGET_MS, note=f"the slowest took {max(times):.0f} ms")
+
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        command = [THOUGHTLINE, "brief", "--url", f"http://127.0.0.1:{silent.getsockname()[1]}"]
+        waited = milliseconds(partial(subprocess.run, command, check=True, capture_output=True))
+        yield Figure("Giving up on a service that never answers", waited, "ms", at_most=2000, note="one run")
 
     with service(THOUGHTLINE_EMBEDDING_MODEL="off") as product:
         fill(product.node, sessions)

@@ -3,7 +3,7 @@
 import asyncio
 import random
 from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from starlette.types import Send
 
@@ -81,7 +81,7 @@ class EventStream(Reply):
         self._send: Send | None = None
         """Set once the headers are out."""
         self._is_writing = False
-        self._beating: asyncio.Future[None] | None = None
+        self._beating: asyncio.Task[None] | None = None
 
     async def deliver(self, request: Request, send: Send) -> None:
         self._pump = asyncio.create_task(self._send_all(send))
@@ -136,7 +136,12 @@ class EventStream(Reply):
         return direct is not None and len(chunk) <= PIECE_BYTES and direct.write_chunk(chunk)
 
     def _beat(self) -> None:
-        if self._send and not self._is_writing and not self._write_at_once(_HEARTBEAT):  # noqa: SIM102
-            if self._beating is None or self._beating.done():
-                message = {"type": "http.response.body", "body": _HEARTBEAT, "more_body": True}
-                self._beating = asyncio.ensure_future(self._send(message))
+        is_idle = self._send and not self._is_writing and (self._beating is None or self._beating.done())
+        if is_idle and not self._write_at_once(_HEARTBEAT):
+            self._beating = asyncio.create_task(self._send_beat())
+
+    async def _send_beat(self) -> None:
+        # An event may have begun to go out since, and a heartbeat must not come between its pieces.
+        if self._send and not self._is_writing:
+            with suppress(OSError):
+                await self._send({"type": "http.response.body", "body": _HEARTBEAT, "more_body": True})

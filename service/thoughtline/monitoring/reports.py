@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import mmap
 import secrets
 import statistics
 import time
@@ -11,7 +12,6 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import msgspec
-from prometheus_client import PROCESS_COLLECTOR
 
 from thoughtline.errors import Failure
 from thoughtline.monitoring.observation import PROBES
@@ -74,8 +74,7 @@ class Reporter:
                 await asyncio.sleep(PROBE_SECONDS)
 
     def write(self) -> None:
-        process = {metric.name: metric.samples[0].value for metric in PROCESS_COLLECTOR.collect()}
-        self._report.resident_bytes = process.get("process_resident_memory_bytes", 0)  # Known on Linux only.
+        self._report.resident_bytes = _resident_bytes()
         self._report.cpu_seconds = time.process_time()
         self._report.written_at = time.time()
         draft = self._file.with_suffix(".draft")
@@ -93,3 +92,11 @@ def _calls() -> int:
         for (route, _, status), durations in tally.requests.items()
         if route not in PROBES or status != 200
     )
+
+
+def _resident_bytes() -> int:
+    """Known on Linux only. prometheus_client's collector would also list every open socket, each second."""
+    try:
+        return int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
+    except OSError:
+        return 0
