@@ -27,6 +27,8 @@ START, DAY, GAP = 1_700_000_000_000, 86_400_000, 90_000
 
 Cue = tuple[str, list[int]]
 """A cue, and the places of the texts that answer it."""
+Labelled = tuple[list[tuple[str, int]], list[Cue], list[Cue], set[int]]
+"""Texts with their times; ordinary cues; cues with an old fact and its update; and the texts that follow up on one."""
 
 
 def answers(scope: Scope, ids: list[str], cues: list[Cue]) -> list[tuple[list[str], list[str]]]:
@@ -72,27 +74,34 @@ def across_languages(api: Api, name: str) -> str:
     return f"found {recall_at_10(answered):.0%}, first {first_right(answered):.0%} of {len(notes)}"
 
 
-def pooled(name: str) -> tuple[list[tuple[str, int]], list[Cue], list[Cue]]:
-    """The messages of all users with their times, as if one person ran every project; the cues; and the updates."""
+def pooled(name: str) -> Labelled:
+    """The messages of all users with their times, as if one person ran every project."""
     messages, cues, updates = [], [], []
     for user in MESSAGES[name]["users"]:
         first = len(messages)
         messages += [(m["text"], START + m["day"] * DAY + (first + n) * GAP) for n, m in enumerate(user["messages"])]
         cues += [(each["cue"], [first + place for place in each["evidence"]]) for each in user["cues"]]
         updates += [(each["cue"], [first + each["old"], first + each["new"]]) for each in user["updates"]]
-    return messages, cues, updates
+    return messages, cues, updates, {place for _, places in cues + updates for place in places[1:]}
 
 
-def paired(name: str) -> tuple[list[tuple[str, int]], list[Cue], list[Cue]]:
-    """The same for short facts. The later half of each pair comes 90 days after the first."""
+def paired(name: str) -> Labelled:
+    """Facts with their updates, and with siblings that change nothing. The later of each two comes 90 days on."""
     pairs, siblings = MESSAGES[name]["pairs"], MESSAGES[name]["siblings"]
     both = [(each["old"], each["new"]) for each in pairs] + [(each["asked"], each["later"]) for each in siblings]
     facts = [(text, START + (n + 90 * half) * DAY) for n, pair in enumerate(both) for half, text in enumerate(pair)]
     cues = [(each["cue"], [2 * n]) for n, each in enumerate(siblings, len(pairs))]
-    return facts, cues, [(each["cue"], [2 * n, 2 * n + 1]) for n, each in enumerate(pairs)]
+    return (
+        facts,
+        cues,
+        [(each["cue"], [2 * n, 2 * n + 1]) for n, each in enumerate(pairs)],
+        set(range(1, len(facts), 2)),
+    )
 
 
-def scored(api: Api, texts: list[tuple[str, int]], cues: list[Cue], updates: list[Cue]) -> Iterator[str]:
+def scored(
+    api: Api, texts: list[tuple[str, int]], cues: list[Cue], updates: list[Cue], related: set[int]
+) -> Iterator[str]:
     scope, told = Scope(api), {}
     for place in sorted(range(len(texts)), key=lambda place: texts[place][1]):
         told[place] = scope.call("remember", content=texts[place][0], context={"timestamp": texts[place][1]})
@@ -104,9 +113,6 @@ def scored(api: Api, texts: list[tuple[str, int]], cues: list[Cue], updates: lis
     above = sum(new in found and old not in found[: found.index(new)] for found, (old, new) in changed)
     yield f"update above {above} of {len(updates)}"
     yield f"similar shows the old {sum(ids[old] in similar[new] for _, (old, new) in updates)} of {len(updates)}"
-    # What follows up on an earlier text, or resembles one on purpose, is not unrelated.
-    related = {place for _, places in cues + updates for place in places[1:]}
-    related |= {place + 1 for _, (place, *_) in cues} if len(texts) == 2 * len(cues + updates) else set()
     unrelated = [similar[place] for place in range(len(texts)) if place not in related]
     yield f"similar empty {unrelated.count([])} of {len(unrelated)}"
 
@@ -131,7 +137,7 @@ def main() -> None:
             print("  other languages, by an English cue:", across_languages(api, options.set))
             print(f"  the worker's peak memory: {peak_bytes(node.process.pid) / 1e6:.0f} MB")
         if model != "off":
-            messages, cues, updates = pooled(options.set)
+            messages, cues, updates, _ = pooled(options.set)
             ranked = plain_sum(model, [text for text, _ in messages], [cue for cue, _ in cues + updates])
             answered = [(order, places) for order, (_, places) in zip(ranked, cues + updates, strict=True)]
             print(f"  messages, by the plain sum: R@10 {recall_at_10(answered):.3f}")

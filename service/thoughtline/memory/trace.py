@@ -23,8 +23,9 @@ _OPENING = 2000
 """So many characters decide what kind of text it is."""
 _PIECE = re.compile(r".{1,8000}(?:\S{0,200})", re.DOTALL)
 _REVISES = re.compile(
-    r"\b(?:now|no longer|any ?more|instead|these days|going forward|as of|new|(?:up|down|back) to|(?:mov|chang|switch"
-    r"|replac|renam|migrat|updat|upgrad|increas|rais|lower|reduc|extend|shorten|reschedul|postpon|push|stopp|dropp)ed)\b"
+    r"\b(?:now|no longer|any ?more|instead|these days|going forward|as of|new|(?:up|down|back) to|took over|rewritten"
+    r"|(?:mov|chang|switch|swapp|replac|renam|migrat|convert|port|relocat|updat|upgrad|increas|rais|bump|lower|reduc"
+    r"|extend|shorten|reschedul|postpon|delay|push|stopp|dropp)ed)\b"
     r"|现在|改为|改成|不再",
     re.IGNORECASE,
 )

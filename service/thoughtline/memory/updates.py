@@ -20,14 +20,13 @@ if TYPE_CHECKING:
 
 _CANDIDATES = 12
 _TERMS = 100
-_LEAST_LIKENESS = 0.4
+_LEAST_LIKENESS = 0.47
 _SIMILAR, _SIMILAR_IF_IT_REVISES = 0.63, 0.53
 
 # The log-odds that a later memory is the update that a cue asks for, from a logistic regression on the tuning sets.
-_PRIOR = -6.9
-_ACTIVATION, _LIKENESS, _CROWDING, _BOTH_NUMBERED = 8.8, 4.3, -6.6, 2.4
-_LATER_REVISES, _EARLIER_REVISES = 1.9, -1.6
-_PAST_TENSE, _DIALOGUE = -2.6, -3.1
+_PRIOR = -4.5
+_ACTIVATION, _LIKENESS, _CROWDING, _SHORTFALL = 8.5, 4.0, -10.7, -9.1
+_BOTH_NUMBERED, _REVISES, _PAST_TENSE, _DIALOGUE = 2.3, 1.8, -2.3, -3.3
 
 _WORD = re.compile(r"\w+")
 
@@ -73,7 +72,7 @@ def newer_first(
         return rows
     alike = likeness(corpus, rows, embedder)
     np.fill_diagonal(alike, 0)
-    # A fact and its update stand out as a pair. Where many rows are alike, they merely share a topic.
+    # A fact and its update are most like each other. Where many rows are alike, they merely share a topic.
     crowding = np.sort(alike, axis=1)[:, -4:-1].sum(axis=1) / 3
     # A line for each earlier memory, and a column for each later one.
     odds = (
@@ -81,9 +80,9 @@ def newer_first(
         + _ACTIVATION * np.tanh(score[rows])
         + _LIKENESS * alike
         + _CROWDING * (crowding + crowding[:, None]) / 2
+        + _SHORTFALL * (alike.max(axis=1, keepdims=True) - alike)
         + _BOTH_NUMBERED * (corpus["numbered"][rows] & corpus["numbered"][rows, None])
-        + _LATER_REVISES * corpus["revises"][rows]
-        + _EARLIER_REVISES * corpus["revises"][rows, None]
+        + _REVISES * corpus["revises"][rows]
         + _PAST_TENSE * dates.is_in_past_tense(cue)
         + _DIALOGUE * dialogue[rows]
     )
@@ -116,4 +115,4 @@ def _singles_out(corpus: Corpus, cue: str, old_row: int, new_row: int) -> bool:
         for qualifier, noun in pairwise(asked)
     )
     has_other_subject = old[0] in lacking and new[0] not in old and old[1:2] == new[1:2]
-    return lacks_name or has_other_qualifier or has_other_subject
+    return lacks_name or has_other_subject or (has_other_qualifier and not corpus["revises"][new_row])
