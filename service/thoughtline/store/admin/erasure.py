@@ -49,10 +49,10 @@ class Erasure:
         """Deletes every key of a tenant, and yields counts of sessions as they go."""
         async for removed in self._empty(tenant):
             yield removed
-        await self._store.redis.call("ZREM", schema.TENANTS, tenant, durable=True)
-        # For a while, workers still honour its revoked keys, and take it to be on the list. What they write meanwhile
-        # goes in the second round. Any later write puts it back on the list.
+        # For a while, workers still honour its revoked keys, and enrol it for writes that they have just made. What
+        # they write meanwhile goes in the second round. Any later write puts it back on the list.
         await asyncio.sleep(ENROLMENT_SECONDS)
+        await self._store.redis.call("ZREM", schema.TENANTS, tenant, durable=True)
         async for removed in self._empty(tenant):
             yield removed
 
