@@ -59,7 +59,7 @@ class Service:
         self.reviewer = Reviewer(settings, self.store)
         self.turns = Turns()
         self.analyses = FairQueue(2)
-        self.exports = FairQueue(1)
+        self.large_reads = FairQueue(1)
         self.slices = FairQueue(1)
 
     async def keep_up(self) -> None:

@@ -38,7 +38,7 @@ async def export(request: Request) -> Reply:
 async def _in_turns(service: Service, tenant: str, chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
     """Makes one chunk at a time in the whole worker. A turn is never held while a client reads."""
     while True:
-        async with service.exports.turn(tenant):
+        async with service.large_reads.turn(tenant):
             chunk = await anext(chunks, None)
         if chunk is None:
             return

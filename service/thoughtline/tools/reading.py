@@ -1,6 +1,6 @@
 """The tools that read sessions."""
 
-from contextlib import aclosing
+from contextlib import aclosing, nullcontext
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
@@ -21,6 +21,8 @@ from thoughtline.thinking.thought import BranchName, Entry
 from thoughtline.tools import listing
 from thoughtline.tools.paging import Cursor, Limit, Page, position
 from thoughtline.tools.tool import Tool
+
+LARGE_CHARACTERS = 2**19
 
 
 class InSession(msgspec.Struct, rename="camel", kw_only=True):
@@ -92,7 +94,12 @@ async def sequence(service: Service, caller: Caller, query: SequenceQuery, branc
         raise no_such_branch(head, branch_field)
     count = head.steps if branch is None else head.branches[branch].length
     page = Page[Entry](caller, query.limit)
-    async with aclosing(service.history.entries(session, branch=branch, skip=skip, chunk=page.chunk)) as chunks:
+    # A page of long thoughts takes megabytes while it is read, so only one is read at a time.
+    is_large = head.longest * min(count - skip, page.chunk) > LARGE_CHARACTERS
+    async with (
+        service.large_reads.turn(caller.identity.tenant) if is_large else nullcontext(),
+        aclosing(service.history.entries(session, branch=branch, skip=skip, chunk=page.chunk)) as chunks,
+    ):
         async for entries in chunks:
             if not page.fill(entries):
                 break
