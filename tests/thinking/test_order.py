@@ -62,9 +62,15 @@ def test_a_revision_or_a_side_branch_stays_in_the_finished_task(think, more):
     assert think("again", 2, 3, **more) == session
 
 
-def test_a_retry_of_a_late_first_thought_is_stored_once(api, think):
-    (session,) = {think("a", number) for number in (2, 1, 1)}
-    assert texts(api, session) == ["a 2", "a 1"]
+@pytest.mark.parametrize("order", [(2, 1, 1), (2, 1, 3, 4, 1)])
+def test_a_retry_of_the_first_thought_is_stored_once(api, think, order):
+    (session,) = {think("a", number) for number in order}
+    assert texts(api, session) == [f"a {number}" for number in order[:-1]]
+
+
+def test_a_finished_task_that_is_run_again_gets_a_session_of_its_own(api, think):
+    (first,), (second,) = ({think("a", number) for number in (1, 2, 3, 4)} for _ in range(2))
+    assert (first != second, texts(api, second)) == (True, texts(api, first))
 
 
 def test_a_0_is_never_late_and_nothing_is_after_ten_seconds(think):

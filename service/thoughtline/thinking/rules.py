@@ -13,7 +13,7 @@ from thoughtline.reasoning import live
 from thoughtline.thinking import labels
 from thoughtline.thinking.address import Address
 from thoughtline.thinking.classify import classify
-from thoughtline.thinking.head import Branch, Filing, Head
+from thoughtline.thinking.head import LATE, Branch, Filing, Head
 from thoughtline.thinking.thought import TRUNK, TYPES, Entry, Thought, ThoughtResult
 
 
@@ -47,10 +47,19 @@ def starts_next_task(head: Head, thought: Thought, retried: int | None) -> bool:
         return number != head.numbers.highest + 1  # Only the very next number takes a finished task up again.
     if number == 1 and (head.branches[head.latest].last_number == 0 or head.is_late(1, datetime.now(UTC))):
         return False
-    # A 1 is a retry only of the latest step: the only thought, a 1 after a 0, or a 1 that came late.
-    if retried == head.steps and (retried == head.opening or (retried, number) == (2, 1)):
+    if retried and _is_retry_of_first(head, retried, number):
         return False
     return head.completed or thought.branch_id in (None, TRUNK)
+
+
+def _is_retry_of_first(head: Head, step: int, number: int) -> bool:
+    """Whether a repeat of a first thought is a retry. If not, the same task is being run again.
+
+    Where the first thought came first and others followed, the two look alike. Taking it for a new run loses nothing.
+    """
+    if step == head.steps and (step == head.opening or (step, number) == (2, 1)):
+        return True
+    return head.opening != 1 and datetime.now(UTC) - head.updated_at <= LATE
 
 
 def new_head(caller: Caller, address: Address | None) -> Head:
