@@ -1,6 +1,7 @@
 """What `tools/list` shows, and what tools cost a model."""
 
 import json
+import uuid
 
 import pytest
 from mcp_types.methods import serialize_server_result
@@ -45,7 +46,8 @@ def test_each_tool_has_a_title_of_its_own(api):
     assert len({tool["title"] for tool in listed(api).values()}) == 13
 
 
-def test_an_ordinary_result_is_short_and_comes_once(http):
+def test_an_ordinary_result_is_short_and_comes_once(api):
+    http = Http(api, path=f"/mcp?scope={uuid.uuid4()}").shake_hands()  # With no earlier session to relate to.
     for thought in TASK:
         result = http.result("tools/call", name="sequential_thinking", arguments=thought)
         assert list(result) == ["content"]
