@@ -13,6 +13,9 @@ from thoughtline.store.redis.quorum import Standing, Vote
 from thoughtline.store.redis.topology import Topology
 from thoughtline.store.redis.url import RedisUrl, Server
 
+SILENT_MS = 750
+"""A replica counts as down if its primary was heard so long after a ping to the replica that is still unanswered."""
+
 _QUESTIONS: list[Command] = [("CLUSTER", "SLOTS"), ("CLUSTER", "NODES"), ("TIME",)]
 
 
@@ -22,17 +25,16 @@ class _Node(NamedTuple):
     id: str
     flags: set[str]
     primary: str
-    is_overdue: bool
-    """Whether a ping to it is unanswered, or its link is down."""
+    pinged_ms: int
+    """When a ping that is still unanswered was sent, or 0."""
     heard_ms: int
     epoch: int
     has_slots: bool
 
     @classmethod
     def of(cls, line: str) -> Self:
-        id, _, flags, primary, ping, pong, epoch, link, *slots = line.split()
-        is_overdue = "myself" not in flags and (ping != "0" or link != "connected")
-        return cls(id, set(flags.split(",")), primary, is_overdue, int(pong), int(epoch), bool(slots))
+        id, _, flags, primary, ping, pong, epoch, _, *slots = line.split()
+        return cls(id, set(flags.split(",")), primary, int(ping), int(pong), int(epoch), bool(slots))
 
     @property
     def is_up(self) -> bool:
@@ -45,26 +47,30 @@ class _View(NamedTuple):
     asked: Server
     slots: list[Any]
     nodes: dict[str, _Node]
-    now: float
+    now_ms: int
     """By its own clock."""
 
     @classmethod
     def of(cls, asked: Server, replies: list[Any]) -> Self:
         slots, table, (seconds, microseconds) = replies
         nodes = {node.id: node for node in map(_Node.of, table.decode().splitlines())}
-        return cls(asked, slots, nodes, int(seconds) + int(microseconds) / 1e6)
+        return cls(asked, slots, nodes, int(seconds) * 1000 + int(microseconds) // 1000)
 
     def replicas_of(self, id: str) -> list[_Node]:
         return [node for node in self.nodes.values() if node.primary == id]
+
+    def strays(self) -> int:
+        """The nodes that serve no slots and copy none that does. After a failover, they are on their way back."""
+        owners = {node.id for node in self.nodes.values() if node.has_slots}
+        return sum(owners.isdisjoint((node.id, node.primary)) for node in self.nodes.values())
 
     def vote(self, id: str, asked_at: float) -> Vote | None:
         primary = self.nodes.get(id)
         if not (primary and primary.is_up and primary.has_slots):
             return None
-        silence = 0 if "myself" in primary.flags else max(0, self.now - primary.heard_ms / 1000)
-        # If a replica and its primary were cut off together, the replica may be declared down first.
-        reachable = sum(replica.is_up or primary.is_overdue for replica in self.replicas_of(id))
-        return Vote(asked_at - silence, reachable, reachable)
+        heard_ms = self.now_ms if "myself" in primary.flags else min(primary.heard_ms, self.now_ms)
+        reachable = sum(not 0 < replica.pinged_ms < heard_ms - SILENT_MS for replica in self.replicas_of(id))
+        return Vote(asked_at - (self.now_ms - heard_ms) / 1000, reachable, reachable)
 
 
 class Cluster(Topology):
@@ -115,7 +121,7 @@ class Cluster(Topology):
         voters = [view for view in views if view.asked in ids]
         self.standings = {
             server: Standing(
-                replicas=max(len(view.replicas_of(id)) for view in views),
+                replicas=max(len(view.replicas_of(id)) for view in views) + newest.strays(),
                 votes=[vote for view in voters if (vote := view.vote(id, asked_at))],
                 majority=len(ids) // 2 + 1,
             )

@@ -26,7 +26,7 @@ class Standing(NamedTuple):
     """What the last poll of the voters showed about one primary."""
 
     replicas: int = 0
-    """All that any voter knows of, alive or not."""
+    """All that any voter knows of, alive or not, and any server that may become one at any moment."""
     votes: Sequence[Vote] = ()
     majority: int = 0
     is_complete: bool = True

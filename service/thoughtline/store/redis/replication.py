@@ -48,7 +48,6 @@ class Replication:
         standing = self._topology.standings.get(server)
         if standing is None or confirmed < standing.replicas or confirmed < self.minimum:
             return False
-        self._shortfalls.pop(server, None)
         return time.monotonic() < self._locator.looked_at + COUNT_SECONDS
 
     async def confirm(self, server: Server, confirmed: int) -> None:
@@ -74,8 +73,9 @@ class Replication:
             await asyncio.sleep(POLL_SECONDS)  # The voters ping the primary about once a second.
 
     def _note_shortfall(self, server: Server, now: float) -> float:
+        """Since when a replica has lagged without a break. Under load, writes thus need not each wait for a ping."""
         first, last = self._shortfalls.get(server, (now, now))
-        if now > last + self._timeout:
-            first = now  # The replica may have caught up in the meantime, and this may be a new fault.
+        if now > last + LAGGARD_MS / 1000:
+            first = now  # No WAIT was watching, so the replica may have caught up, and this may be a new fault.
         self._shortfalls[server] = first, now
         return first
