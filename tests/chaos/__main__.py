@@ -30,11 +30,11 @@ def report(plan: driver.Plan) -> tuple[list[str], bool]:
     }
     lines = [
         f"{plan.setup}: {', '.join(f'{count:,} {what}' for what, count in done.items())}",
-        f"  {', '.join(f'{kind}: {found[kind]}' for kind in checker.KINDS)}",
+        f"  {', '.join(f'{kind}: {found[kind]}' for kind in (*checker.KINDS, checker.EXCUSED))}",
     ]
-    for kind in found:
+    for kind in checker.KINDS:
         lines += [f"  {kind}: {breach.detail}" for breach in breaches if breach.kind == kind][:5]
-    return lines, bool(breaches)
+    return lines, any(found[kind] for kind in checker.KINDS)
 
 
 @click.command(context_settings={"show_default": True})

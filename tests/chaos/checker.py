@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from tests.chaos.ledger import Ledger, Span, Stored, Subscriber
+from tests.chaos.ledger import Burst, Ledger, Span, Stored, Subscriber
 
 KINDS = ("lost", "doubled", "misfiled", "out of order", "silent gap", "calm tenant refused", "error")
+EXCUSED = "doubled without a key, as the manual allows"
+"""It is counted, but fails no run."""
 LATE_SECONDS = 10
 """Thoughts that are sent at once form one task only if they arrive so close together, on clocks that agree."""
 
@@ -36,8 +38,12 @@ def _check_store(ledger: Ledger, stored: Stored) -> Iterator[Breach]:
     for session, thoughts in sessions.items():
         if [step for step, _ in thoughts] != list(range(1, len(thoughts) + 1)):
             yield Breach("out of order", f"the steps of {session} are not 1, 2, 3…")
+    # A thought that is sent again without a key is recognised only in its own session, which a split may have left.
+    unkeyed = {burst.task.what for burst in ledger.bursts if not burst.is_keyed and is_unpromised(burst, ledger)}
     for answer in ledger.answers:
-        if not copies[answer.text]:
+        if copies[answer.text] > 1 and answer.task in unkeyed:
+            yield Breach(EXCUSED, f"{answer} is stored {copies[answer.text]} times")
+        elif not copies[answer.text]:
             yield Breach("lost", f"{answer} is not stored")
         elif copies[answer.text] > 1:
             yield Breach("doubled", f"{answer} is stored {copies[answer.text]} times")
@@ -52,16 +58,21 @@ def _check_store(ledger: Ledger, stored: Stored) -> Iterator[Breach]:
             yield Breach("out of order", f"{later} does not follow {earlier}")
 
 
-def is_unpromised(burst: Span, ledger: Ledger) -> bool:
-    """Whether a fault has taken a task out of the rule on late arrivals."""
-    jumps = (fault for fault in ledger.faults if fault.what == "jump_node_clock")
-    return burst.end - burst.start > LATE_SECONDS or any(map(burst.meets, jumps))
+def is_unpromised(burst: Burst, ledger: Ledger) -> bool:
+    """Whether a fault has taken a task out of the rule on late arrivals. It may then be split, but never lost.
+
+    Without an Idempotency-Key, a first thought that is sent again after others looks like a new run of the task.
+    """
+    task = burst.task
+    if task.end - task.start > LATE_SECONDS or (burst.has_resent_first and not burst.is_keyed):
+        return True
+    return any(task.meets(fault) for fault in ledger.faults if fault.what == "jump_node_clock")
 
 
 def _check_filing(ledger: Ledger) -> Iterator[Breach]:
     """Each task has one session to itself, and ends by completing it."""
     sessions, tasks = defaultdict(set), defaultdict(set)
-    excused = {burst.what for burst in ledger.bursts if is_unpromised(burst, ledger)}
+    excused = {burst.task.what for burst in ledger.bursts if is_unpromised(burst, ledger)}
     for answer in ledger.answers:
         if answer.task not in excused:
             sessions[answer.task].add(answer.session)

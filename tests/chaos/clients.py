@@ -10,7 +10,7 @@ from random import Random
 from typing import Any, Literal
 
 from tests.chaos.checker import is_unpromised
-from tests.chaos.ledger import Answer, Ledger, Sighting, Span, Stretch, Subscriber
+from tests.chaos.ledger import Answer, Burst, Ledger, Sighting, Span, Stretch, Subscriber
 from tests.chaos.stage import key_of
 from tests.chaos.wire import BROKEN, Client
 
@@ -65,8 +65,9 @@ class Tenant:
         while await self._rest(BURST):
             task, started = f"{self.name} burst {next(self._numbers)}", time.monotonic()
             numbers = self._random.sample(range(1, BURST + 1), BURST)
-            await asyncio.gather(*(self._write_beside(manner, task, name, number) for number in numbers))
-            self._ledger.bursts.append(burst := Span(started, time.monotonic(), task))
+            sent = await asyncio.gather(*(self._write_beside(manner, task, name, number) for number in numbers))
+            burst = Burst(Span(started, time.monotonic(), task), manner == "keyed", sent[numbers.index(1)] > 1)
+            self._ledger.bursts.append(burst)
             if is_unpromised(burst, self._ledger):
                 name = task  # Its session may be left open, and would then take in the next task too.
 
@@ -112,12 +113,14 @@ class Tenant:
             await asyncio.wait_for(self.stopping.wait(), self._random.uniform(0, 2 * thoughts / self._rate))
         return not self.stopping.is_set()
 
-    async def _write_beside(self, manner: Manner, task: str, name: str, number: int) -> None:
+    async def _write_beside(self, manner: Manner, task: str, name: str, number: int) -> int:
+        """Returns how often the thought was sent."""
         text = f"{task}: {number}"
         body = {"thought": text, "thoughtNumber": number, "totalThoughts": BURST, "nextThoughtNeeded": number < BURST}
         with self._noting_surprises(), self._client() as client:
             result = await self._send(client, manner, "/think", body | {"sessionId": name})
             self._ledger.answers.append(Answer(task, task, text, result["sessionId"], None))
+        return client.requests
 
     async def _write(
         self, client: Client, manner: Manner, writer: str, session: str | None, label: str, **fields: Any

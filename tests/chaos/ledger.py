@@ -25,6 +25,15 @@ class Span(NamedTuple):
         return self.start <= other.end and other.start <= self.end
 
 
+class Burst(NamedTuple):
+    """A task whose thoughts were sent at once."""
+
+    task: Span
+    """From then until the last was answered."""
+    is_keyed: bool = True
+    has_resent_first: bool = False
+
+
 class Sighting(NamedTuple):
     session: str
     step: int
@@ -57,8 +66,7 @@ class Ledger:
     surprises: list[str] = field(default_factory=list)
     """Errors that trying again would not mend, and errors in a node's log."""
     counts: Counter[str] = field(default_factory=Counter)
-    bursts: list[Span] = field(default_factory=list)
-    """Each task whose thoughts were sent at once, from then until the last was answered."""
+    bursts: list[Burst] = field(default_factory=list)
     unfinished: set[str] = field(default_factory=set)
     """The sessions that were still active at the end."""
     refusals: list[Span] = field(default_factory=list)

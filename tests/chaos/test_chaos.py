@@ -1,9 +1,9 @@
 import pytest
 
 from tests.chaos import faults, partitions
-from tests.chaos.checker import check
+from tests.chaos.checker import EXCUSED, check
 from tests.chaos.driver import Plan, run
-from tests.chaos.ledger import Answer, Ledger, Sighting, Span, Stretch, Subscriber
+from tests.chaos.ledger import Answer, Burst, Ledger, Sighting, Span, Stretch, Subscriber
 
 ANSWERS = [Answer("task", "writer", text, "session", step) for step, text in enumerate("abc", 1)]
 
@@ -46,8 +46,9 @@ def filed(*sessions, **fields):
 def test_the_checker_finds_a_thought_in_the_wrong_task():
     assert filed("aa", "bb") == set()
     assert filed("aab", "b") == filed("aabb") == filed("a", "a") == filed("aa", unfinished={"s0"}) == {"misfiled"}
-    assert filed("a", "a", bursts=[Span(0, 9, "a")]) == {"misfiled"}
-    assert filed("a", "a", bursts=[Span(0, 11, "a")]) == set()
+    assert filed("a", "a", bursts=[Burst(Span(0, 9, "a"), has_resent_first=True)]) == {"misfiled"}
+    assert filed("a", "a", bursts=[Burst(Span(0, 11, "a"))]) == set()
+    assert filed("a", "a", bursts=[Burst(Span(0, 9, "a"), is_keyed=False, has_resent_first=True)]) == set()
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def short_run(setup, kinds, **options):
 )
 def test_a_short_chaos_run_finds_nothing(setup, kinds):
     ledger, breaches = short_run(setup, kinds)
-    assert breaches == []
+    assert [breach for breach in breaches if breach.kind != EXCUSED] == []
     assert {fault.what for fault in ledger.faults} == {kind.__name__ for kind in kinds}
 
 

@@ -15,7 +15,7 @@ class Client:
     """One connection of one tenant, opened anew after any break."""
 
     def __init__(self, port: int, key: str) -> None:
-        self.status = 0
+        self.status = self.requests = 0
         self._port = port
         self._key = key
         self._writer: asyncio.StreamWriter | None = None
@@ -23,6 +23,7 @@ class Client:
     async def request(
         self, method: str, path: str, body: Any = None, headers: Mapping[str, str] = {}, timeout: float = 60
     ) -> tuple[int, bytes]:
+        self.requests += 1
         async with asyncio.timeout(timeout):
             content = b"".join([chunk async for chunk in self.stream(method, path, body, headers)])
         return self.status, content
