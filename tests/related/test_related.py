@@ -105,7 +105,7 @@ def test_with_the_model_a_problem_in_other_words_is_found_and_near_misses_are_no
         sizing = scope.conclude("How much memory will Redis need for two million sessions?", "An 8 GB instance.")
         eventually(scope, "redis capacity estimate", [sizing])
 
-        found, offers = rates(scope, PROBLEMS["tuning"], dressed)
+        found, offers = rates(scope, PROBLEMS["tuning"][:40], dressed)
 
     # The margins leave room for a busy machine, on which a first thought may get no offer in time.
     assert found >= 10

@@ -112,7 +112,8 @@ class SessionIndexes:
         for first in range(0, len(lacking), _MADE_AT_ONCE):
             made = await self._make(tenant, some := lacking[first : first + _MADE_AT_ONCE], embedder)
             goes_on = await self._add(tenant, name, cached, some, [gist for _, gist in made])
-            self._cache.start(partial(self._keep, identity, made))
+            if not identity.read_only:
+                self._cache.start(partial(self._keep, identity, made))
             if not goes_on:
                 return False
         progress.until = listed[-1].written if listed else 0

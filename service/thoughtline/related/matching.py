@@ -16,9 +16,10 @@ from thoughtline.memory.index import Floats, Index
 if TYPE_CHECKING:
     from thoughtline.memory.embedder import Embedder
 
-# The log-odds of the same problem, from a logistic regression on the tuning set.
-_PRIOR, _WHOLE, _REST, _COVERAGE = -12.4, 15.4, 11.0, 1.5
-_WORTH_A_LOOK, _BEYOND_DOUBT = 0.42, 0.85
+# The log-odds of the same problem, from a logistic regression on the tuning set. The prior is set for nine
+# right offers in ten.
+_PRIOR, _WHOLE, _REST, _BEHIND_THE_BEST = -12.35, 17.2, 7.9, -26
+_WORTH_A_LOOK, _BEYOND_DOUBT = 0.48, 0.8
 _STRONG_COVERAGE, _LEAST_TERMS = 0.7, 3
 """By words alone, a session must hold this share of a text that has this many."""
 
@@ -59,15 +60,15 @@ def related_ids(
             rows = best((closest + coverage) * ((closest >= _ON_TOPIC) | is_strong))
         else:
             rows = best(np.where(corpus["passages"] > 0, whole * (whole >= _WORTH_A_LOOK), coverage * is_strong))
-            rows = [row for row in rows if _is_same(corpus, row, text, whole[row], coverage[row], embedder)]
+            rows = [row for row in rows if _is_same(corpus, row, text, whole[row], whole[rows].max(), embedder)]
     return [corpus.locate(row)[1] for row in rows]
 
 
-def _is_same(corpus: Corpus, row: int, text: str, whole: float, coverage: float, embedder: "Embedder") -> bool:
+def _is_same(corpus: Corpus, row: int, text: str, whole: float, best: float, embedder: "Embedder") -> bool:
     if whole >= _BEYOND_DOUBT or not corpus["passages"][row]:
         return True
     held, language = set(corpus.terms(row, _TERMS)), corpus.language(row)
     rest = " ".join(word for word in text.split() if held.isdisjoint(map(words.code, words.terms(word, language))))
     # Nothing is left of a text without spaces. For the same problem, the rest tends to keep half of the likeness.
     likeness = float(corpus.gist(row) @ embedder.statement(rest)) if rest else whole / 2
-    return _PRIOR + _WHOLE * whole + _REST * likeness + _COVERAGE * coverage > 0
+    return _PRIOR + _WHOLE * whole + _REST * likeness + _BEHIND_THE_BEST * (best - whole) > 0
