@@ -20,6 +20,9 @@ STOP_SECONDS = 30
 PURGED = Path("purged")
 """Exists while the store is stopped, if its files hold no deleted text. After a crash, they may."""
 
+# Users' text is always deleted by one of these two commands. DEL is left out, since it runs all the time on indexes.
+_DELETIONS = re.compile(r"cmdstat_(?:unlink|hdel):calls=\d+")
+
 
 class Purger:
     """The append-only file keeps all that was ever written, until Redis rewrites it from what it holds now."""
@@ -40,10 +43,7 @@ class Purger:
         """Returns whether the files are free of deleted text."""
         with self._lock, contextlib.suppress(OSError):
             report = _ask("INFO server commandstats")
-            run, deletions = (
-                re.findall(r"run_id:\w+", report),
-                re.findall(r"_(?:del|unlink|hdel|xdel):calls=\d+", report),
-            )
+            run, deletions = re.findall(r"run_id:\w+", report), _DELETIONS.findall(report)
             if self._is_clean_start:
                 self._is_clean_start, self._purged = False, (run, [])
             if (run, deletions) != self._purged:

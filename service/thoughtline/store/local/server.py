@@ -81,14 +81,19 @@ class LocalStore:
         self._membership, self._server_lock, self._inodes = None, None, {}
 
     def _serve(self, server_lock: IO[str]) -> Path:
-        path = self._socket_path()
-        # If a server runs without its socket, that has been deleted, and only a new server can make another.
-        if not path.exists() and not reaper.stop(server_lock):
-            raise misconfigured(f"The Redis in {self.folder} cannot be reached. Stop all that use it, and start again.")
-        server = None
+        server, path = None, self._recorded_socket()
         with self._if_free("server") as lock:
-            if lock:
-                server = self._start_server(lock)
+            is_running = lock is None
+        if not (is_running and path and path.exists()):
+            path = self._record_socket(path)
+            # If a server runs without its socket, that has been deleted, and only a new server can make another.
+            if not path.exists() and not reaper.stop(server_lock):
+                raise misconfigured(
+                    f"The Redis in {self.folder} cannot be reached. Stop all that use it, and try again."
+                )
+            with self._if_free("server") as lock:
+                if lock:
+                    server = self._start_server(lock)
         with self._if_free("watcher") as lock:
             if lock:
                 self._spawn([sys.executable, "-I", "-S", reaper.__file__, str(lock.fileno())], lock)
@@ -98,18 +103,25 @@ class LocalStore:
             time.sleep(0.01)
         return path
 
-    def _socket_path(self) -> Path:
-        """A socket's address is short, so one in a deep folder is reached through a link, made again if it is gone."""
-        path, record = self.folder / "socket", self.folder / "socket-path"
-        recorded = Path(record.read_text()) if record.exists() else None
+    def _recorded_socket(self) -> Path | None:
+        with contextlib.suppress(FileNotFoundError):
+            path = Path((self.folder / "socket-path").read_text())
+            # Once the temporary folder has been cleaned, another user may have taken the name of a link's folder.
+            if path.name and (path.parent == self.folder or path.parent.lstat().st_uid == os.getuid()):
+                return path
+        return None
+
+    def _record_socket(self, recorded: Path | None) -> Path:
+        """A socket's address is short, so one in a deep folder is reached through a link in the temporary folder."""
+        path = self.folder / "socket"
         if len(bytes(path)) > _LONGEST_SOCKET_PATH:
-            if recorded and _leads_to(recorded, path):
+            if recorded and recorded.is_symlink() and recorded.readlink() == path:
                 return recorded
             link = Path(tempfile.mkdtemp(prefix="thoughtline-")) / "socket"
             link.symlink_to(path)
             path = link
         if path != recorded:
-            record.write_text(str(path))
+            (self.folder / "socket-path").write_text(str(path))
         return path
 
     def _start_server(self, lock: IO[str]) -> subprocess.Popen[bytes]:
@@ -166,13 +178,6 @@ class LocalStore:
         else:
             with lock:
                 yield lock
-
-
-def _leads_to(link: Path, path: Path) -> bool:
-    """Once the temporary folder has been cleaned, another user may have taken the link's name."""
-    with contextlib.suppress(OSError):
-        return link.parent.lstat().st_uid == os.getuid() and link.readlink() == path
-    return False
 
 
 def _answers(path: Path) -> bool:
