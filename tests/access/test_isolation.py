@@ -14,7 +14,7 @@ SECRET = "okapi-secret"
 NAME = "plan"
 FAILURE = re.compile(r'"isError":true|"error":\{')
 OPEN_TO_ALL = re.compile(
-    r"/(|info|health|api/health|livez|readyz|openapi\.json|api/sign-in|\.well-known/oauth-.*|dashboard/.*)"
+    r"/(|info|health|api/health|livez|readyz|startedz|openapi\.json|api/sign-in|\.well-known/oauth-.*|dashboard/.*)"
 )
 
 

@@ -4,9 +4,13 @@ import sys
 from unittest.mock import patch
 
 from thoughtline.cli import main
+from thoughtline.store.sessions.scripts import load
 
 REPLACEMENTS = {
-    "session": ("thoughtline.thinking.head.Filing.is_visible_to", lambda filing, identity: True),
+    "session": (
+        "thoughtline.store.sessions.scripts.load",
+        lambda redis, **arguments: load(redis, **arguments | {"viewer": "all"}),
+    ),
     "count": ("thoughtline.store.sessions.lists.audiences", lambda store, identity: ["all"]),
     "memory": (
         "thoughtline.store.memories.shelves.Shelves.holders",
