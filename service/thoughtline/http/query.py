@@ -14,10 +14,9 @@ from thoughtline.thinking.address import SessionName
 
 S = TypeVar("S", bound=msgspec.Struct)
 
-CACHE_BYTES = 2**20
+CACHE_BYTES = 4 * 2**20
+ENTRY_BYTES = 256
 _KNOWN_EVERYWHERE = ("scope", "inferredscope", "sessionid", "tenant", "ticket")
-
-_cached: Cache[tuple[type, bytes], Any] = Cache(CACHE_BYTES)
 
 
 class Names(msgspec.Struct, rename="camel", frozen=True):
@@ -31,6 +30,9 @@ class Names(msgspec.Struct, rename="camel", frozen=True):
     def fill(self, caller: Caller) -> Caller:
         caller.session, caller.scope, caller.inferred_scope = self.session_id, self.scope, self.inferred_scope
         return caller
+
+
+_names: Cache[bytes, Names] = Cache(CACHE_BYTES)
 
 
 def pairs(query: bytes) -> list[tuple[str, str]]:
@@ -62,11 +64,11 @@ def read(kind: type[S], query: bytes, *, strict: bool = False) -> S:
     return decode(kind, values)
 
 
-def read_cached(kind: type[S], query: bytes) -> S:
-    """`read` for a frozen struct on a busy route, whose clients send the same query with every call."""
-    found: S | None = _cached.get((kind, query))
+def names(query: bytes) -> Names:
+    """Cached, since a client sends the same query with every call."""
+    found = _names.get(query)
     if found is None:
-        _cached.put((kind, query), found := read(kind, query), len(query) + 256)
+        _names.put(query, found := read(Names, query), len(query) + ENTRY_BYTES)
     return found
 
 

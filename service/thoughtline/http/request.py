@@ -75,10 +75,11 @@ class Request:
         """See `query.read`. A list route is `strict`, so that a misspelled filter cannot list everything."""
         return query.read(kind, self.scope["query_string"], strict=strict)
 
-    def caller(self) -> Caller:
+    def caller(self, names: Names | None = None) -> Caller:
+        """`names` are those of the query, if they have been read already."""
         caller = Caller(self.identity)
         if sent := self.scope["query_string"]:
-            query.read_cached(Names, sent).fill(caller)
+            (names or query.names(sent)).fill(caller)
         if b"x-session-id" in self.headers:
             caller.session = decode(Names, {"sessionId": self.header(b"x-session-id")}).session_id or caller.session
         return caller

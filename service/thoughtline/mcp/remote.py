@@ -1,16 +1,18 @@
 """What the two HTTP transports share: a client whose connection any node can serve."""
 
 from collections.abc import Awaitable, Callable
-from functools import lru_cache, wraps
+from functools import wraps
+from typing import NamedTuple
 
-import msgspec
 from msgspec import Raw
 
 from thoughtline import tools
+from thoughtline.cache import Cache
 from thoughtline.caller import Caller
 from thoughtline.decoding import Text
 from thoughtline.errors import Code, Failure
 from thoughtline.http import query, reply
+from thoughtline.http.query import Names
 from thoughtline.http.reply import Reply
 from thoughtline.http.request import Request
 from thoughtline.mcp import tokens
@@ -37,25 +39,37 @@ class Remote(Peer):
         await self.service.connections.watch(self.caller.identity, self.caller.connection, uri, since)
 
 
-class _Options(msgspec.Struct, frozen=True):
+class _Options(Names, frozen=True):
     label: tuple[Text, ...] = ()
     process: SessionName | None = None
     """A random name of the `thoughtline stdio --url` that calls. It is a connection even in the stateless revision."""
 
 
+class _Url(NamedTuple):
+    names: Names
+    labels: dict[str, str] | None
+    connection: str | None
+
+
+_urls: Cache[bytes, _Url] = Cache(query.CACHE_BYTES)
+
+
 def caller(request: Request) -> Caller:
-    found = request.caller()
-    found.is_model = True
     if sent := request.scope["query_string"]:
-        options = query.read_cached(_Options, sent)
-        found.labels = _labels(options.label) if options.label else None
-        found.connection = options.process and f"process-{options.process}"
+        url = _urls.get(sent) or _read_url(sent)
+        found = request.caller(url.names)
+        found.labels, found.connection = url.labels, url.connection
+    else:
+        found = request.caller()
+    found.is_model = True
     return found
 
 
-@lru_cache(maxsize=256)
-def _labels(pairs: tuple[str, ...]) -> dict[str, str]:
-    return labels.from_pairs(pairs)
+def _read_url(sent: bytes) -> _Url:
+    options = query.read(_Options, sent)
+    url = _Url(options, labels.from_pairs(options.label) or None, options.process and f"process-{options.process}")
+    _urls.put(sent, url, len(sent) + query.ENTRY_BYTES)
+    return url
 
 
 def connection(request: Request, transport: str, token: bytes) -> Connection:
