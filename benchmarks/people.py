@@ -39,7 +39,7 @@ def appending(rounds: int) -> Figure:
             with Connection(product.node.port, bearer(product.command("keys", "create", *holder))) as connection:
                 loads[name] = Load(product.node, appends.rest(connection, 256), redis=product.redis)
             loads[name].run(0.5)
-        results = alternate({name: partial(load.run, 10, most=2000) for name, load in loads.items()}, rounds)
+        results = alternate({name: partial(load.run, 10, most=4000) for name, load in loads.items()}, rounds)
     return cost("Appends lost to being a person", results["person"], results["tenant"], 3)
 
 
