@@ -1,6 +1,7 @@
 """`python -m tests.chaos`, or `make chaos`. It ends with status 1 if the checker finds anything."""
 
 import sys
+import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
@@ -15,7 +16,11 @@ FAULT_NAMES = sorted({fault.__name__ for kinds in (faults.OF_NODES, *faults.OF_R
 
 def report(plan: driver.Plan) -> tuple[list[str], bool]:
     """The lines that sum a run up, and whether it found anything."""
-    ledger, breaches = driver.run(plan, click.echo)
+    try:
+        ledger, breaches = driver.run(plan, click.echo)
+    except Exception:
+        click.echo(f"{plan.setup} broke off: {traceback.format_exc()[-4000:]}")  # At once, while the others go on.
+        return [f"{plan.setup}: broke off"], True
     found, struck = Counter(breach.kind for breach in breaches), Counter(fault.what for fault in ledger.faults)
     done = {
         "faults": struck.total(),

@@ -122,7 +122,7 @@ class Sentinel(_Group):
         return self.primary().client()
 
     def primary(self, key: str = "") -> Redis:
-        return next(server for server in self.servers if server.port == self._primary_port(self.sentinels[0]))
+        return {server.port: server for server in self.servers}[self._primary_port(self.sentinels[0])]
 
     def fail_over(self, key: str = "") -> None:
         """Has a replica promoted while the primary still runs."""
@@ -195,8 +195,8 @@ class Cluster(_Group):
     def primary(self, key: str, asking: Server | None = None) -> Redis:
         slot = key_slot(key.encode())
         ranges = ask(asking or self.servers[0], "CLUSTER", "SLOTS")
-        port = next(owner[1] for first, last, owner, *_ in ranges if first <= slot <= last)
-        return next(server for server in self.servers if server.port == port)
+        (port,) = (owner[1] for first, last, owner, *_ in ranges if first <= slot <= last)
+        return {server.port: server for server in self.servers}[port]
 
     def primaries(self) -> list[Redis]:
         return [server for server in self.servers if ask(server, "ROLE")[0] == "master"]

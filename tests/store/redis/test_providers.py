@@ -1,6 +1,7 @@
 """Redis as providers run it: with another eviction policy, with commands taken away, and with passwords that rotate."""
 
 import subprocess
+from threading import Thread
 
 import pytest
 
@@ -85,6 +86,22 @@ def test_a_redis_that_would_forget_stops_the_start_off_loopback_unless_that_is_a
         assert all(cure in refusal for cure in ("appendonly yes", "MIN_REPLICAS=1", "ALLOW_VOLATILE_STORE=true"))
         with Node(redis.url, THOUGHTLINE_ALLOW_VOLATILE_STORE="true") as node, Api(node.url) as api:
             assert api.start()
+
+
+def test_a_redis_that_is_loading_its_append_only_file_is_not_taken_for_one_without():
+    with Redis("--aof-use-rdb-preamble", "no") as redis:
+        with redis.client() as client, client.pipeline(transaction=False) as commands:
+            for number in range(5000):
+                commands.set(number, 1)
+            commands.execute()
+        redis.stop()
+        redis.command += ["--key-load-delay", "1000"]
+        with Node(redis.url) as node, Api(node.url) as api:
+            starting = Thread(target=redis.start)
+            starting.start()
+            wait_until(lambda: api.get("/readyz").status_code == 200, "the node to turn ready")
+            starting.join()
+            assert "would forget" not in node.log
 
 
 def test_a_password_that_rotates_in_its_file_goes_unnoticed(tmp_path):

@@ -9,7 +9,7 @@ from typing import Any
 
 from thoughtline.errors import Failure
 from thoughtline.store.redis.client import Command, RedisClient
-from thoughtline.store.redis.failures import is_unsupported
+from thoughtline.store.redis.failures import is_unsupported, unavailable
 from thoughtline.store.redis.url import Server
 
 Report = dict[str, str]
@@ -50,6 +50,8 @@ async def info(redis: RedisClient, server: Server, *section: str) -> Report:
 async def report_of(redis: RedisClient, server: Server) -> Report:
     """`INFO`, with `CONFIG` standing in for it on the two settings that matter most."""
     report = await info(redis, server)
+    if report.get("loading") == "1":  # Until it has read its append-only file, it says that it has none.
+        raise unavailable("Redis is still loading its data.")
     if not report:
         if policy := await config(redis, server, "maxmemory-policy"):
             report["maxmemory_policy"] = policy
