@@ -1,7 +1,8 @@
 """Reasoning
 
-Round trips over REST on one connection, each with other text, in thoughts of 400 bytes. `think` recalls from a scope
-of 1,000 memories, with the default model. The cost of the live checks is under "What features cost".
+Round trips over REST on one connection, each with other text, in thoughts of 400 bytes. `think` has the default model.
+It runs first in a scope with 1,000 memories and no sessions, and then in one with no memories and hundreds of sessions
+on nearly the same problem. The cost of the live checks is under "What features cost".
 """
 
 import random
@@ -51,11 +52,15 @@ def measure(quick: bool) -> Iterator[Figure]:
         yield Figure("The same, a stored session", p95("analyze_reasoning", sessions), "ms", at_most=10)
         yield Figure("analyze_reasoning, 2,000 stored steps, p95", p95("analyze_reasoning", [stored(2000)] * 5), "ms")
 
+        notes = {"context": {"session_id": "notes"}}
         for _ in range(5 * calls):
-            connection.post("/api/tools/remember", {"content": english(rng)})
-        ranking = connection.post("/api/tools/recall", {"cue": "Load the index."})["content"]["ranked_by"]
+            connection.post("/api/tools/remember", {"content": english(rng)} | notes)
+        ranking = connection.post("/api/tools/recall", {"cue": "Load the index."} | notes)["content"]["ranked_by"]
         problems = [{"input": problem(rng), "mode": rng.choice(MODES)} for _ in range(calls)]
-        yield Figure("think, p95", p95("think", problems), "ms", at_most=40, note=f"memories ranked by {ranking}")
+        recalling = p95("think", [each | notes for each in problems])
+        yield Figure("think, with memories, p95", recalling, "ms", at_most=40, note=f"ranked by {ranking}")
+        # Looking for related sessions may add 50 ms, and sessions that are all alike use that up.
+        yield Figure("think, with related sessions, p95", p95("think", problems[: calls // 2]), "ms", at_most=90)
         yield Figure("think, 256 KiB of input, p95", p95("think", [{"input": thoughts(2**18)[0]}] * 5), "ms")
 
 
