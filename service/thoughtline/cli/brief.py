@@ -71,6 +71,8 @@ def _from_service(service: str, names: dict[str, str | None]) -> str:
 
 
 def _from_store(tenant: str, names: dict[str, str | None]) -> str:
+    # Where OpenTelemetry is installed, redis-py imports it for metrics that we never turn on: a tenth of our time.
+    sys.modules["opentelemetry"] = None  # type: ignore[assignment]
     import asyncio
 
     from thoughtline import settings
