@@ -71,9 +71,12 @@ class Corpus:
     def counts(self, codes: Sequence[int]) -> Floats:
         return np.hstack([index.counts(codes) for index in self._indexes])
 
-    def similarity(self, vector: Floats) -> tuple[Floats, Floats]:
-        closest, whole = zip(*(index.similarity(vector) for index in self._indexes), strict=True)
-        return np.concatenate(closest), np.concatenate(whole)
+    def similarity(self, vector: Floats) -> Floats:
+        return np.concatenate([index.similarity(vector) for index in self._indexes])
+
+    def closest(self, vector: Floats, similarity: Floats) -> Floats:
+        parts = zip(self._indexes, np.split(similarity, self._starts[1:-1]), strict=True)
+        return np.concatenate([index.closest(vector, own) for index, own in parts])
 
     def rarity(self, codes: Sequence[int]) -> Floats:
         """For each term, 1 if one row at most has it, and less the more have it."""

@@ -38,7 +38,7 @@ TRAITS = _COPIED | _DERIVED
 
 _BYTES_OF_A_ROW = 176  # Its id, that id's places in a list and a dict, and where its terms and vectors end.
 _BYTES_OF_AN_INDEX = 8192
-_BLOCK = 1024
+_CLOSE_ROWS = 1000
 _SAMPLED_TERMS, _BUCKETS = 2**15, 2**16
 
 
@@ -64,6 +64,22 @@ class _Column:
             self.extend(rest)
 
 
+class _Vectors:
+    """Unit vectors in 8 bits."""
+
+    def __init__(self, width: int) -> None:
+        self.rounded = _Column(np.int8, width)
+        self.scales = _Column(np.float32)
+
+    def extend(self, rounded: NDArray[np.int8]) -> None:
+        self.rounded.extend(rounded)
+        self.scales.extend(np.maximum(np.einsum("ij,ij->i", rounded, rounded, dtype=np.float32), 1) ** -0.5)
+
+    def cosines(self, vector: Floats, places: Rows | slice) -> Floats:
+        # Unlike `@`, einsum makes no floating-point copy of the vectors, and starts no threads.
+        return np.asarray(np.einsum("ij,j->i", self.rounded.values[places], vector) * self.scales.values[places])
+
+
 class Index:
     """Holds the vectors of `model` only. A trace with any others, or of another version, counts as outdated."""
 
@@ -79,11 +95,9 @@ class Index:
         self._term_ends = self._vector_ends = np.zeros(0, np.intp)
         self._terms = _Column(np.uint32)
         self._counts = _Column(np.uint8)
-        self._vectors = _Column(np.int8, width)
-        self._scales = _Column(np.float32)
-        """What makes each vector a unit vector."""
-        self._weights = _Column(np.float32)
-        """What makes the sum of a row's vectors a unit vector, in which each counts by the length of its passage."""
+        self._passages = _Vectors(width)
+        self._gists = _Vectors(width)
+        """For each row, the mean of its passages, in which each counts by its length."""
 
     @classmethod
     def for_model(cls, embedder: "Embedder | None") -> "Index":
@@ -98,7 +112,8 @@ class Index:
     @property
     def size(self) -> int:
         """The bytes that it takes."""
-        columns = (*self._traits.values(), self._terms, self._counts, self._vectors, self._scales, self._weights)
+        columns: tuple[_Column, ...] = (*self._traits.values(), self._terms, self._counts)
+        columns += (self._passages.rounded, self._passages.scales, self._gists.rounded, self._gists.scales)
         return _BYTES_OF_AN_INDEX + _BYTES_OF_A_ROW * len(self) + sum(column.room.nbytes for column in columns)
 
     def is_outdated(self, trace: Trace) -> bool:
@@ -124,8 +139,7 @@ class Index:
             column.extend(values[name])
         self._terms.extend(np.frombuffer(b"".join(trace.terms for trace in added), np.uint32))
         self._counts.extend(np.frombuffer(b"".join(trace.counts for trace in added), np.uint8))
-        if embedded := [(trace, count) for trace, count in zip(added, passages, strict=True) if count]:
-            self._add_vectors(embedded)
+        self._add_vectors(added, np.array(passages, np.intp))
         self.has_outdated = bool(self["outdated"].any())
         self._term_ends, self._vector_ends = np.cumsum(self["term_total"]), np.cumsum(self["passages"], dtype=np.intp)
 
@@ -159,34 +173,40 @@ class Index:
 
     def gist(self, row: int) -> Floats:
         """The unit vector of a row as a whole. It is zero for a row with no vectors."""
-        own = slice(self._vector_ends[row] - self["passages"][row], self._vector_ends[row])
-        return np.asarray(np.einsum("i,ij->j", self._weights.values[own], self._vectors.values[own]), np.float32)
+        return np.asarray(self._gists.rounded.values[row] * self._gists.scales.values[row], np.float32)
 
-    def similarity(self, vector: Floats) -> tuple[Floats, Floats]:
-        """The cosines of `vector` with each row's closest passage, and with the row as a whole. None is below 0."""
-        closest, whole = np.zeros((2, len(self)), np.float32)
-        if not len(vectors := self._vectors.values):
-            return closest, whole
-        products, block = np.empty(len(vectors), np.float32), np.empty((_BLOCK, self._width), np.float32)
-        # Unlike `@`, this makes no floating-point copy of all the vectors, and starts no threads.
-        for first in range(0, len(vectors), _BLOCK):
-            some = block[: len(vectors) - first]
-            some[:] = vectors[first : first + _BLOCK]
-            np.vecdot(some, vector, out=products[first : first + _BLOCK])
-        owners = np.repeat(np.arange(len(self)), self["passages"])
-        np.maximum.at(closest, owners, products * self._scales.values)
-        np.add.at(whole, owners, products * self._weights.values)
-        return closest, np.maximum(whole, 0)
+    def similarity(self, vector: Floats) -> Floats:
+        """The cosine of `vector` with each row as a whole, or 0 if that is more."""
+        return (
+            np.maximum(self._gists.cosines(vector, slice(None)), 0) if self.model else np.zeros(len(self), np.float32)
+        )
 
-    def _add_vectors(self, embedded: Sequence[tuple[Trace, int]]) -> None:
-        vectors = np.frombuffer(b"".join(trace.vectors for trace, _ in embedded), np.int8).reshape(-1, self._width)
-        scales = np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32) ** -0.5
-        shares = b"".join(trace.shares.ljust(count, b"\1")[:count] for trace, count in embedded)
-        weights, counts = scales * np.frombuffer(shares, np.uint8), np.array([count for _, count in embedded])
-        sums = np.add.reduceat(vectors * weights[:, None], np.cumsum(counts) - counts)
-        self._vectors.extend(vectors)
-        self._scales.extend(scales)
-        self._weights.extend(weights / np.repeat(np.linalg.norm(sums, axis=1), counts))
+    def closest(self, vector: Floats, similarity: Floats) -> Floats:
+        """The same for each row's closest passage.
+
+        A row that is far off as a whole has no close passage worth finding. Leaving those out saves half of the time
+        of a recall among 15,000 memories.
+        """
+        rows = (
+            np.argpartition(-similarity, _CLOSE_ROWS)[:_CLOSE_ROWS] if len(self) > _CLOSE_ROWS else np.arange(len(self))
+        )
+        closest, counts = similarity.copy(), self["passages"][rows].astype(np.intp)
+        if counts.any():
+            places = np.arange(counts.sum()) + np.repeat(self._vector_ends[rows] - np.cumsum(counts), counts)
+            closest[rows] = 0
+            np.maximum.at(closest, np.repeat(rows, counts), self._passages.cosines(vector, places))
+        return closest
+
+    def _add_vectors(self, traces: Sequence[Trace], counts: Rows) -> None:
+        gists = np.zeros((len(traces), self._width), np.int8)
+        if embedded := [(trace, count) for trace, count in zip(traces, counts.tolist(), strict=True) if count]:
+            vectors = np.frombuffer(b"".join(trace.vectors for trace, _ in embedded), np.int8).reshape(-1, self._width)
+            self._passages.extend(vectors)
+            shares = b"".join(trace.shares.ljust(count, b"\1")[:count] for trace, count in embedded)
+            weights = self._passages.scales.values[-len(vectors) :] * np.frombuffer(shares, np.uint8)
+            sums = np.add.reduceat(vectors * weights[:, None], (np.cumsum(counts) - counts)[counts > 0])
+            gists[counts > 0] = np.rint(sums * (127 / np.abs(sums).max(axis=1, keepdims=True)))
+        self._gists.extend(gists)
 
     def _drop(self, rows: list[int]) -> None:
         if not rows:
@@ -194,11 +214,11 @@ class Index:
         dropped = np.zeros(len(self), bool)
         dropped[rows] = True
         terms, vectors = np.repeat(dropped, self["term_total"]), np.repeat(dropped, self["passages"])
-        for column in self._traits.values():
+        for column in (*self._traits.values(), self._gists.rounded, self._gists.scales):
             column.drop(dropped)
         for column in (self._terms, self._counts):
             column.drop(terms)
-        for column in (self._vectors, self._scales, self._weights):
+        for column in (self._passages.rounded, self._passages.scales):
             column.drop(vectors)
         first = min(rows)
         self.ids[first:] = [id for id in self.ids[first:] if id in self._rows]

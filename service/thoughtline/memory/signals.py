@@ -73,7 +73,10 @@ def gather(
     speaker, topic = _speaker(corpus, cue)
     matches = corpus.matches(cue)
     vector = embedder.cue(topic) if embedder else None
-    own, meaning = matches.sum(axis=0), nothing if vector is None else np.mean(corpus.similarity(vector), axis=0)
+    own, meaning = matches.sum(axis=0), nothing
+    if vector is not None:
+        whole = corpus.similarity(vector)
+        meaning = (whole + corpus.closest(vector, whole)) / 2
     meaning_around = nothing
     if (dialogue := timeline.dialogue).any():
         answering = timeline.answering(matches)

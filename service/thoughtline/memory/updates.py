@@ -53,7 +53,7 @@ def likeness(corpus: Corpus, rows: Sequence[int], embedder: "Embedder | None") -
 def similar(corpus: Corpus, row: int, embedder: "Embedder | None") -> list[int]:
     """The rows that `row` may outdate, likeliest first."""
     if embedder and corpus.is_understood(row, embedder):
-        closeness = corpus.similarity(corpus.gist(row))[1]
+        closeness = corpus.similarity(corpus.gist(row))
     else:
         codes = corpus.terms(row, MAX_CUE_TERMS)
         closeness = np.einsum("t,tr->r", corpus.rarity(codes) ** 2, np.sign(corpus.counts(codes)))

@@ -55,8 +55,9 @@ def related_ids(
     if embedder is None or not embedder.reads(language):
         rows = best(coverage * is_strong)
     else:
-        closest, whole = corpus.similarity(embedder.statement(text))
+        whole = corpus.similarity(vector := embedder.statement(text))
         if is_topic:
+            closest = corpus.closest(vector, whole)
             rows = best((closest + coverage) * ((closest >= _ON_TOPIC) | is_strong))
         else:
             rows = best(np.where(corpus["passages"] > 0, whole * (whole >= _WORTH_A_LOOK), coverage * is_strong))
