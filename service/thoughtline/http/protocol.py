@@ -20,7 +20,7 @@ from uvicorn.server import ServerState
 
 from thoughtline.http import heads
 from thoughtline.http.heads import MAX_HEAD_BYTES, Malformed
-from thoughtline.http.reply import Headers
+from thoughtline.http.reply import JSON, Headers
 
 BUFFER_BYTES = 64 * 2**10
 TICK_SECONDS = 5
@@ -54,6 +54,9 @@ class HttpProtocol(asyncio.Protocol):
         """The last one that was found valid."""
         self._waited = 0
         self._congested_at = 0.0
+        self._dated: Headers = ()
+        """The server's own headers, as they were when `_json_head` was made."""
+        self._json_head = b""
         self._change: asyncio.Future[None] | None = None
         self.server = server_state
         self.is_lost = False
@@ -183,6 +186,20 @@ class HttpProtocol(asyncio.Protocol):
             return None
         exchange.is_read = True
         return exchange.body
+
+    def answer_json(self, body: bytes) -> bool:
+        """A plain 200, whose head differs from the last one's only in its length and, once a second, its date."""
+        exchange = self._unanswered[0]
+        if self.is_congested or self.transport.is_closing() or exchange.scope["method"] == "HEAD":
+            return False
+        if not (exchange.keeps_alive and exchange.has_arrived):
+            return False
+        if self._dated is not self.server.default_headers:
+            self._dated = self.server.default_headers
+            self._json_head = _head(200, [*self._dated, *JSON]).removesuffix(b"\r\n")
+        exchange.is_answered = True
+        self.transport.write(b"%bcontent-length: %d\r\n\r\n%b" % (self._json_head, len(body), body))
+        return True
 
     def answer(self, status: int, headers: Headers, body: bytes) -> bool:
         if self.is_congested or self.transport.is_closing():

@@ -52,6 +52,9 @@ class Reply:
         self.headers = headers
 
     async def deliver(self, request: Request, send: Send) -> None:
+        is_usual = self.headers is JSON and self.status == 200 and not request.reply_headers
+        if is_usual and request.direct and len(self.body) <= PIECE_BYTES and request.direct.answer_json(self.body):
+            return
         headers = [*self.headers, *request.reply_headers]
         if self.status not in (204, 304):
             headers.append((b"content-length", b"%d" % len(self.body)))
