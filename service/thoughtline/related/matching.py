@@ -4,7 +4,7 @@ Two problems from one area share its nouns, and those alone give a high cosine. 
 is left of the text once the words that they share are taken out. A restatement still does; another problem does not.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -61,15 +61,26 @@ def related_ids(
             rows = best((closest + coverage) * ((closest >= _ON_TOPIC) | is_strong))
         else:
             rows = best(np.where(corpus["passages"] > 0, whole * (whole >= _WORTH_A_LOOK), coverage * is_strong))
-            rows = [row for row in rows if _is_same(corpus, row, text, whole[row], whole[rows].max(), embedder)]
+            rows = list(_confirmed(corpus, rows, text, whole, embedder, most))
     return [corpus.locate(row)[1] for row in rows]
 
 
-def _is_same(corpus: Corpus, row: int, text: str, whole: float, best: float, embedder: "Embedder") -> bool:
-    if whole >= _BEYOND_DOUBT or not corpus["passages"][row]:
-        return True
+def _confirmed(
+    corpus: Corpus, rows: list[int], text: str, whole: Floats, embedder: "Embedder", looks: int
+) -> Iterator[int]:
+    """The rows that are about the same problem. A close look takes an embedding, so only so many get one."""
+    for row in rows:
+        odds = _PRIOR + _WHOLE * whole[row] + _BEHIND_THE_BEST * (whole[rows].max() - whole[row])
+        if odds > 0 or whole[row] >= _BEYOND_DOUBT or not corpus["passages"][row]:
+            yield row
+        elif looks and odds + _REST * whole[row] > 0:
+            looks -= 1
+            if odds + _REST * _rest_likeness(corpus, row, text, whole[row], embedder) > 0:
+                yield row
+
+
+def _rest_likeness(corpus: Corpus, row: int, text: str, whole: float, embedder: "Embedder") -> float:
     held, language = set(corpus.terms(row, _TERMS)), corpus.language(row)
     rest = " ".join(word for word in text.split() if held.isdisjoint(map(words.code, words.terms(word, language))))
     # Nothing is left of a text without spaces. For the same problem, the rest tends to keep half of the likeness.
-    likeness = float(corpus.gist(row) @ embedder.statement(rest)) if rest else whole / 2
-    return _PRIOR + _WHOLE * whole + _REST * likeness + _BEHIND_THE_BEST * (best - whole) > 0
+    return float(corpus.gist(row) @ embedder.statement(rest)) if rest else whole / 2
