@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
+from thoughtline.memory import words
 from thoughtline.memory.trace import Trace, tracing
 from thoughtline.store import damage
 from thoughtline.store.sessions.history import History
@@ -52,7 +53,10 @@ async def passages(history: History, session: Session) -> list[str]:
 
 def making(id: str, written: int, texts: Sequence[str], embedder: "Embedder | None") -> Generator[None, None, Trace]:
     """`written` marks which state of the session it shows."""
-    trace = yield from tracing("\n".join(texts), embedder, texts)
+    text = "\n".join(texts)
+    # Vectors of a language that the model cannot read would never be used.
+    reader = embedder if embedder and embedder.reads(words.language(text)) else None
+    trace = replace((yield from tracing(text, reader, texts)), model=embedder.fingerprint if embedder else "")
     return replace(trace, id=id, timestamp=written // 1000, arrival=written, shares=_SHARES[: len(texts)])
 
 

@@ -76,7 +76,11 @@ class SessionIndexes:
         changed, size = await self._catalog.written_after(tenant, name, progress.until, _PAGE)
         if len(changed) == _PAGE or not progress.fits(size - sum(each.id not in progress.written for each in changed)):
             self._cache.complete(cached, partial(self._compare, identity, name, cached, embedder))
-        elif any(each.id not in ignored for each in changed):
+            return cached
+        # A session that has only just begun is left for later, when it will have changed anyway.
+        while changed and changed[-1].id in ignored:
+            changed.pop()
+        if changed:
             self._cache.complete(cached, partial(self._take, identity, name, cached, changed, embedder))
         return cached
 
