@@ -7,6 +7,7 @@ import pytest
 from tests.harness.api import Api
 from tests.harness.servers import Node, Redis
 from tests.store.formats import make
+from thoughtline.store.feed.events import EventId
 from thoughtline.store.schema import FORMAT
 
 
@@ -19,13 +20,17 @@ def within(then, now):
     return now
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT))
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
 @pytest.mark.parametrize("name", make.SETTINGS)
 def test_a_recorded_store_answers_as_it_did_and_takes_new_writes(version, name):
     fixture = json.loads((make.FOLDER / f"{version}-{name}.json").read_text())
     assert ("the report slow" in str(fixture["commands"])) is (name == "plain")
     with Redis() as redis:
         make.restore(redis, fixture["commands"])
+        with redis.client() as client:
+            # The sweep goes by the time of the recording for a while, and so leaves its events and answers alone.
+            tip = EventId.parse(client.hget("tl:{acme}:state", "tip").decode())
+            client.hsetnx("tl:store", "clock", tip.time_ms)
         with Node(redis.url, **make.SETTINGS[name]) as node, Api(node.url, fixture["key"]) as api:
             # Usage goes first, since a search stores what finds related sessions, and that is charged.
             for request, then in sorted(fixture["answers"], key=lambda each: each[0][1] != "/api/usage"):

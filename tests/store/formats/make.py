@@ -1,6 +1,6 @@
 """Records a store of today's format, plain and encrypted, with what the service answered about it.
 
-When `keys.FORMAT` rises, run `python -m tests.store.formats.make`. Never record an existing format again: its files
+When `schema.FORMAT` rises, run `python -m tests.store.formats.make`. Never record a released format again: its files
 stand for the stores that users have.
 """
 
@@ -50,7 +50,7 @@ def record(settings: dict[str, str]) -> dict[str, Any]:
         def command(*arguments: str) -> str:
             return subprocess.check_output([THOUGHTLINE, *arguments], env=node.env, text=True).strip()
 
-        key = command("keys", "create", "acme", "--name", "planner", "--expires", "90y")
+        key = command("keys", "create", "acme", "--name", "planner", "--person", "author", "--expires", "90y")
         command("tenants", "set", "acme", "--max-branches", "7")
         with Api(node.url, key) as api:
             requests = _fill(api)
@@ -97,11 +97,15 @@ def _fill(api: Api) -> list[list[Any]]:
     for thought in _THOUGHTS[1:]:
         api.add(session, **thought)
     api.tool("switch_thinking_branch", sessionId=session, branchName="cache")
-    finished = api.start("A short task.")
+    finished = api.start("A short task.", title="Short", labels={"run": 7})
+    ok(api.patch(f"/api/sessions/{finished}", json={"shared": True}))
+    ok(api.post("/api/sessions?scope=shop", json={"thought": "In another project."}))
     api.tool("complete_thinking_session", sessionId=finished, finalConclusion="Done.")
     ok(api.delete(f"/api/sessions/{api.start('Deleted.')}"))
     context = {"session_id": "notes", "domain": "databases"}
-    api.tool("remember", content="Indexes speed up reads.", type="semantic", importance=0.9, context=context)
+    outdated = api.tool("remember", content="Indexes slow reads.", context=context)["content"]["memory_id"]
+    fact = {"content": "Indexes speed up reads.", "type": "semantic", "importance": 0.9, "shared": True}
+    api.tool("remember", **fact, replaces=outdated, context=context)
     forgotten = api.tool("remember", content="Forgotten.", context=context)["content"]["memory_id"]
     api.tool("forget", memory_id=forgotten, context=context)
     memory = {"content": "The report took an hour.", "emotional_tags": ["worry"], "context": context}
@@ -114,6 +118,8 @@ def _fill(api: Api) -> list[list[Any]]:
     reads = [
         "sessions",
         "sessions?q=cache",
+        "sessions?label=run:7",
+        "sessions?scope=shop",
         "sessions/report",
         f"sessions/{finished}",
         "scopes",
