@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 MAX_CUE_CHARACTERS = 4096
 
-# In the order of `Signals`, and close to what `benchmarks.quality.recall_weights` fits.
+# In the order of `Signals`, and close to what `benchmarks.quality.recall_weights` fits. Meaning gets less than
+# there, since that fit includes paraphrases which avoid their notes' words on purpose.
 WITH_MEANING = np.array([4.5, 10, 5, 2.6, 5, 2.4, -2])
 BY_WORDS = np.array([9, 0, 5, 2.5, 0, 3, -1.7])
 # The scores that give an activation of 0.76. They put the default threshold just above what unrelated cues reach.
