@@ -38,6 +38,12 @@ def test_a_long_session_follows_its_end_until_the_reader_scrolls_back(page, node
     expect(step(page, 150)).to_be_in_viewport(ratio=0.9)
 
 
+def test_a_session_of_ordinary_length_is_drawn_whole_and_keeps_its_place(page, node, api):
+    watch(page, node, f"{finished(api, length=50)}/40")
+    expect(thoughts(page)).to_have_count(50)
+    expect(step(page, 40)).to_be_in_viewport(ratio=0.9)
+
+
 def test_one_press_of_end_reaches_the_last_step(page, node, api):
     watch(page, node, finished(api))
     page.get_by_role("region", name="Thoughts").press("End")

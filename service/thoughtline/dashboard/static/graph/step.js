@@ -16,7 +16,9 @@ export function Step({ session, graph, step, arrows, geometry, target, pattern, 
 
   const branch = graph.branches.get(step.branch);
   const reviser = graph.revisers.get(step.step)?.at(-1);
-  const isFresh = useRef(Date.now() - Date.parse(step.createdAt) < FRESH_MS).current;
+  const isFresh = useRef(
+    step.step > session.stepsAtFirst && Date.now() - Date.parse(step.createdAt) < FRESH_MS,
+  ).current;
   const isGuest = step.author && step.author !== session.author;
   const to = (number) => link("sessions", session.address, number);
   const label = `The agent's thought ${step.thoughtNumber} of ${step.totalThoughts}`;

@@ -8,6 +8,8 @@ import { Step } from "./step.js";
 const BLOCK_STEPS = 10;
 /** A session of up to so many steps is drawn whole, so that the browser's own find reaches all of it. */
 export const DRAWN_WHOLE = 50;
+/** The steps on the screen come first, and the rest of such a session this much later. */
+const SETTLE_MS = 300;
 const GUESSED_STEP_PX = 200;
 const NEAR_PX = 1200;
 const END_PX = 40;
@@ -17,6 +19,9 @@ export function Timeline({ session, graph, target, pattern, isActive }) {
   const scroller = useRef(null);
   const following = useFollowing(scroller, isActive && !target, target);
   const [width, setWidth] = useState(innerWidth);
+  const [isSettled, setSettled] = useState(false);
+  useLayoutEffect(() => void setTimeout(setSettled, SETTLE_MS, true), []);
+  const isWhole = isSettled && graph.steps.length <= DRAWN_WHOLE;
 
   useLayoutEffect(() => {
     const observer = new ResizeObserver(() => {
@@ -39,7 +44,7 @@ export function Timeline({ session, graph, target, pattern, isActive }) {
   const shared = { session, graph, target, pattern, geometry: shape, onToggle: () => following.set(false) };
   const blocks = [];
   for (let first = 1; first <= graph.steps.length; first += BLOCK_STEPS) {
-    blocks.push(html`<${Block} key=${first} ...${shared} first=${first} />`);
+    blocks.push(html`<${Block} key=${first} ...${shared} first=${first} isWhole=${isWhole} />`);
   }
   return html`
     <div class="timeline">
@@ -97,7 +102,7 @@ function useFollowing(scroller, atFirst, target) {
   return { isOn, set, keepUp, onScroll };
 }
 
-function Block({ first, target, ...shared }) {
+function Block({ first, target, isWhole, ...shared }) {
   const element = useRef(null);
   const { steps, arrows } = shared.graph;
   const last = Math.min(first + BLOCK_STEPS - 1, steps.length);
@@ -119,7 +124,7 @@ function Block({ first, target, ...shared }) {
 
   // The blocks around the step in the address are always there, so that scrolling to it lands where it will stay.
   const isWanted = target && target.step >= first - BLOCK_STEPS && target.step <= last + BLOCK_STEPS;
-  if (!isNear && !isWanted && last < steps.length && steps.length > DRAWN_WHOLE) {
+  if (!isNear && !isWanted && !isWhole && last < steps.length) {
     return html`<div ref=${element} style=${{ height: `${(last - first + 1) * stepHeight.current}px` }} />`;
   }
   const crossing = arrows.filter(({ top, bottom }) => top <= last && bottom >= first);

@@ -6,6 +6,7 @@ import { pause } from "./pause.js";
 
 const CONNECT_MS = 5000;
 const SILENCE_MS = 20_000; // The service sends something every 15 s.
+const GATHER_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
 
 /**
@@ -50,10 +51,16 @@ export async function follow(target, signal, report) {
 async function* batches(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let read; !(read = await reader.read()).done;) {
-    const frames = (unfinished + read.value).split("\n\n");
+  while (true) {
+    const asked = performance.now();
+    const { value, done } = await reader.read();
+    if (done) return;
+    const hasCaughtUp = performance.now() - asked > 1;
+    const frames = (unfinished + value).split("\n\n");
     unfinished = frames.pop();
     yield frames.map((frame) => Object.fromEntries(frame.split("\n").map(field)));
+    // A busy feed would otherwise wake this window, and all that it passes events on to, for each single event.
+    if (hasCaughtUp) await pause(GATHER_MS);
   }
 }
 

@@ -5,7 +5,7 @@ import { Choice } from "../parts/inputs.js";
 import { Blank, Loaded, useTitle } from "../parts/messages.js";
 import { Heading } from "../parts/split.js";
 import { Ago, counted, titleOf } from "../parts/words.js";
-import { html, useLayoutEffect, useMemo, useState } from "../preact.js";
+import { html, useLayoutEffect, useMemo, useRef, useState } from "../preact.js";
 import { link } from "../route.js";
 import { patternOf } from "../text/marks.js";
 import { SourceSwitch } from "../text/prose.js";
@@ -40,6 +40,7 @@ function Opened({ summary, graph, place, me, refresh }) {
   useTitle(titleOf(summary));
   const [pane, setPane] = useState("thoughts");
   useLayoutEffect(() => setPane("thoughts"), [place.arrival]);
+  const stepsAtFirst = useRef(graph.steps.length).current;
   const step = graph.steps[Number(place.step) - 1]?.step;
   const target = useMemo(() => step && { step }, [place.arrival, step]);
   const words = place.filters.get("find") ?? place.filters.get("q") ?? "";
@@ -63,7 +64,7 @@ function Opened({ summary, graph, place, me, refresh }) {
         </p>`
         }
         <${Timeline}
-          session=${{ address: place.item, author: summary.author }}
+          session=${{ address: place.item, author: summary.author, stepsAtFirst }}
           graph=${graph}
           target=${target}
           pattern=${pattern}
