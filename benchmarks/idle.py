@@ -112,5 +112,5 @@ def probing(tenants: int, seconds: float) -> Figure:
 
 def measure(quick: bool) -> Iterator[Figure]:
     tenants = 500 if quick else 5000
-    yield from idling(tenants, *((5, 15) if quick else (45, 120)))
+    yield from idling(tenants, *((5, 15) if quick else (45, 90)))
     yield probing(tenants, 5 if quick else 10)
