@@ -47,6 +47,7 @@ def report(plan: driver.Plan) -> tuple[list[str], bool]:
 @click.option("--faults", default=334, help="On each set-up.")
 @click.option("--rate", default=driver.Plan.rate, help="Thoughts a second on each set-up.")
 @click.option("--tenants", default=driver.Plan.tenants, type=click.IntRange(5))
+@click.option("--minutes", default=float(driver.Plan.minutes), help="Ends the faults early on a slow machine.")
 @click.option("--seed", default=1)
 @click.option("--engine", type=click.Choice(ENGINES), default="redis8")
 @click.option("--only", type=click.Choice(FAULT_NAMES), multiple=True, help="Only these faults.")

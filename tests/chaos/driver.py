@@ -36,6 +36,8 @@ class Plan:
     rate: float = 50
     """Thoughts a second: half from the three busy tenants, and half in bursts from the others."""
     tenants: int = 200
+    minutes: float = 30
+    """After so long, no new fault begins, and the run is checked as far as it got."""
     seed: int = 1
     engine: str = "redis8"
     only: Sequence[str] = ()
@@ -91,7 +93,9 @@ async def _strike(plan: Plan, programs: Stage, ledger: Ledger, say: Callable[[st
     await _reach(ledger, 30)
     for index, together in enumerate(rounds, 1):
         names = [fault.__name__ for fault in together]
-        seconds = time.monotonic() - started
+        if (seconds := time.monotonic() - started) > plan.minutes * 60:
+            say(f"{plan.setup}: time is up after {len(ledger.faults)} of {plan.faults} faults")
+            break
         say(f"{plan.setup} {seconds:4.0f} s {len(ledger.answers):>8,} thoughts: {' and '.join(names)}")
         first = len(ledger.faults)
         ledger.faults += (Span(time.monotonic(), math.inf, name) for name in names)

@@ -4,13 +4,15 @@ import subprocess
 from threading import Thread
 
 import pytest
+from redis.asyncio.connection import DefaultParser
 
 from tests.harness import network
 from tests.harness.api import Api, ok
 from tests.harness.programs import ROOT, THOUGHTLINE, conda
 from tests.harness.servers import ENGINES, Node, Redis, clean_environment, wait_until
 from tests.harness.topologies import Sentinel, ask
-from thoughtline.store.redis.failures import SENTINEL_ACL_RULE
+from thoughtline.errors import Code
+from thoughtline.store.redis.failures import SENTINEL_ACL_RULE, failure_of
 
 
 def without(*commands):
@@ -132,3 +134,7 @@ def test_the_documented_rule_for_sentinels_is_enough_and_a_lesser_one_is_named()
         with Node(f"{url}me") as node, Api(node.url) as api:
             assert api.start()
         assert SENTINEL_ACL_RULE in refusal_of(Node(f"{url}less"))
+
+
+def test_the_refusal_that_upstash_documents_for_a_full_database_counts_as_a_full_redis():
+    assert failure_of(DefaultParser.parse_error("ERR DB capacity quota exceeded")).code is Code.QUOTA_EXCEEDED
