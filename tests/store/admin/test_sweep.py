@@ -83,3 +83,14 @@ def test_a_session_s_rate_limit_forgets_a_window_from_before_the_clock_went_back
             f"tl:{{default}}:session:{session}", mapping={"window": int(time.time() + 7200) * 1000, "requests": 10**6}
         )
         assert api.add(session, "Still here.")["thoughtHistoryLength"] == 2
+
+
+def test_a_dead_node_s_claim_from_before_the_clock_went_back_soon_lapses(own_redis):
+    with Node(own_redis.url) as node, Api(node.url) as api, own_redis.client() as client:
+        request = {"json": {"thought": "Once."}, "headers": {"idempotency-key": "a"}}
+        session = ok(api.post("/api/sessions", **request))["sessionId"]
+        (receipt,) = client.keys("tl:{default}:receipt:*")
+        ok(api.delete(f"/api/sessions/{session}"))
+        client.hset(receipt, "claimant", "a dead node")
+        client.expire(receipt, 7200)
+        assert ok(api.post("/api/sessions", **request))["sessionId"] != session

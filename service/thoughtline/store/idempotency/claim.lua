@@ -7,6 +7,10 @@ if found[2] then
   return {'answered', found[2]}
 end
 if found[1] and found[1] ~= claimant then
+  -- A claim that was made before the clock was set back would otherwise outlast its holder by hours.
+  if redis.call('PTTL', receipt) > lease_ms then
+    redis.call('PEXPIRE', receipt, lease_ms)
+  end
   return {'busy'}
 end
 if not found[1] and quota and (tonumber(redis.call('HGET', state, 'bytes')) or 0) > quota then

@@ -15,6 +15,13 @@ from thoughtline.thinking.thought import Entry
 CHUNK_CHARACTERS = 2**17
 
 
+class Vanished(Failure):
+    """A session went between the reading of its head and that of its thoughts, by a deletion or a failover."""
+
+    def __init__(self) -> None:
+        super().__init__(Code.NOT_FOUND, "This session has just been deleted.")
+
+
 class History:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -65,7 +72,7 @@ class History:
         key = session.keys.thoughts(session.head.id)
         if len(rows) < expected:
             exists = await self._store.redis.call("EXISTS", session.keys.session(session.head.id))
-            raise damaged(key) if exists else Failure(Code.NOT_FOUND, "This session has just been deleted.")
+            raise damaged(key) if exists else Vanished()
         vault = self._store.vault
         entries = [codec.open_entry(vault, fields[-1], key) for _, fields in rows]
         return [codec.with_review(entry, session.reviewed) for entry in entries] if session.reviewed else entries

@@ -24,6 +24,7 @@ from thoughtline.store.redis.client import unavailable
 from thoughtline.store.registry import Registry
 from thoughtline.store.sessions import codec, costs, lists, scripts
 from thoughtline.store.sessions.converter import Converter
+from thoughtline.store.sessions.history import Vanished
 from thoughtline.store.sessions.lists import Lists
 from thoughtline.store.sessions.locks import Locks
 from thoughtline.store.sessions.scripts import Answer, Refiling, Rejection, Write
@@ -133,7 +134,10 @@ class Sessions:
                 session = await self.load(identity, address)
                 if session and cached:
                     session.is_contended = session.version != cached.version
-                decision = await decide(session)
+                try:
+                    decision = await decide(session)
+                except Vanished:
+                    continue
                 if session and decision.stays_in(session) and not session.head.filing.is_changeable_by(identity):
                     raise not_the_owner()
                 if await self._commit(caller, where, session, decision):
