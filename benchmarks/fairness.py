@@ -10,6 +10,7 @@ import itertools
 import socket
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -33,9 +34,11 @@ numbers = itertools.count(2)
 
 
 def large_calls(session: str) -> dict[str, Callable[[], Request]]:
+    notes = thoughts(8000)
+
     def remember() -> Request:
         number = next(numbers)
-        content = f"Note {number}. {thoughts(8000)[number % 4099]}"
+        content = f"Note {number}. {notes[number % len(notes)]}"
         return Request("POST", "/api/tools/remember", {"content": content, "scope": f"scope {number % IN_FLIGHT}"})
 
     return {
@@ -46,7 +49,7 @@ def large_calls(session: str) -> dict[str, Callable[[], Request]]:
     }
 
 
-def keep_calling(connection: Connection, request: Callable[[], Request]) -> None:
+def keep_calling(connection: Connection, request: Callable[[], Request], statuses: Counter[int]) -> None:
     """Until its socket is shut. The answers are dropped unparsed, so that the load leaves its core to Redis."""
     with suppress(OSError):
         while True:
@@ -54,6 +57,7 @@ def keep_calling(connection: Connection, request: Callable[[], Request]) -> None
             while not response.complete:
                 connection.receive(response)
                 response.body.clear()
+            statuses[response.parser.get_status_code()] += 1
 
 
 def stall(port: int, session: str, stack: ExitStack) -> None:
@@ -93,17 +97,19 @@ def measure(quick: bool) -> Iterator[Figure]:
 
         threading.Thread(target=watch_memory, daemon=True).start()
         for name, kinds in [*((kind, [kind]) for kind in calls), ("all four and the stalled readers", list(calls))]:
+            statuses = Counter[int]()
             with ThreadPoolExecutor(IN_FLIGHT * len(kinds)) as threads, ExitStack() as stack:
                 if len(kinds) > 1:
                     stall(port, large, stack)
                 for kind in kinds * IN_FLIGHT:
                     connection = stack.enter_context(Connection(port, GREEDY))
                     stack.callback(connection.socket.shutdown, socket.SHUT_RDWR)
-                    threads.submit(keep_calling, connection, calls[kind])
+                    threads.submit(keep_calling, connection, calls[kind], statuses)
                 time.sleep(1)
                 measured = calm_times(port, own, seconds)
             for call, times, base, most in zip(("Recall", "Append"), measured, alone, (100, 20), strict=True):
-                note = f"{len(times)} calls; {amount(base, 'ms')} alone"
+                note = f"{len(times)} calls; {amount(base, 'ms')} alone; the other got {statuses[200]:,} answers"
+                note += f" and {refused:,} refusals" if (refused := statuses.total() - statuses[200]) else ""
                 yield Figure(f"{call} beside {name}, p95", percentile(times, 95), "ms", at_most=most, note=note)
             # A call goes on when its client has left, and must not count towards the next kind.
             while worker.cpu_percent(0.5) > 20:

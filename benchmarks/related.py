@@ -1,4 +1,4 @@
-"""Related sessions
+"""Related sessions.
 
 One worker with the default model serves a scope of 10,000 completed sessions. First thoughts go over MCP, one at a
 time and 20 ms apart, and each session is concluded before the next starts, so each first thought also has one to index.

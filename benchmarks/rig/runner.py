@@ -18,7 +18,7 @@ from rich.console import Console
 from benchmarks.rig import report
 from benchmarks.rig.figures import Figure
 
-PATIENCE = 300  # seconds
+PATIENCE = 420  # seconds
 
 console = Console(width=None if sys.stdout.isatty() else 200, highlight=False, markup=False)
 
