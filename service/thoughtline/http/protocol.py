@@ -21,6 +21,7 @@ from uvicorn.server import ServerState
 from thoughtline.http import heads
 from thoughtline.http.heads import MAX_HEAD_BYTES, Malformed
 from thoughtline.http.reply import JSON, Headers
+from thoughtline.http.request import PERCENT
 
 BUFFER_BYTES = 64 * 2**10
 TICK_SECONDS = 5
@@ -142,7 +143,7 @@ class HttpProtocol(asyncio.Protocol):
         scope: Scope = self._scope.copy()
         scope["http_version"] = version = parser.get_http_version()
         scope["method"] = parser.get_method().decode()
-        scope["path"] = unquote(path) if b"%" in path else path.decode()
+        scope["path"] = unquote(path) if PERCENT in path else path.decode()
         scope["raw_path"] = path
         scope["query_string"] = query
         scope["headers"] = headers = self._headers

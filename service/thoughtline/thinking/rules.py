@@ -179,7 +179,8 @@ def append(
         caller.author,
     )
     after = head.after(entry, index, branch, fingerprint, trail)
-    after.filing = refiled(head, thought, caller.identity.person)
+    if (person := caller.identity.person) or thought.title or thought.labels:
+        after.filing = refiled(head, thought, person)
     return after, entry, warnings
 
 

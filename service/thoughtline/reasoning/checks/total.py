@@ -73,7 +73,7 @@ def states_total(text: str) -> bool:
         return True
     if "OTAL" in text and _STATED.search(text.lower()):
         return True
-    return ("总" in text or "计" in text or "共" in text) and _STATED_IN_CHINESE.search(text) is not None
+    return ("总" in text or "合计" in text or "共" in text) and _STATED_IN_CHINESE.search(text) is not None
 
 
 def check(trace: Trace) -> Findings:

@@ -17,6 +17,8 @@ from thoughtline.store.redis.connection import Command, Connection, pack
 CONNECTIONS_A_LANE = 4
 BATCH = 32
 """So many requests are sent without waiting for the turn to end, so that Redis works while the worker does."""
+EAGER_BYTES = 2**13
+"""So is a request of this size, which is a tenant's whole batch of writes."""
 MAX_WAITING = 4096
 """Requests in one lane that wait for a connection."""
 
@@ -96,7 +98,7 @@ class Lane:
         self._packed.append(packed)
         self._waiters.append((answer, count))
         self._count += count
-        if waiting + 1 == BATCH:
+        if waiting + 1 == BATCH or len(packed) > EAGER_BYTES:
             self._flush()
         return answer
 

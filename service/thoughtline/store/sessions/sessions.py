@@ -122,7 +122,7 @@ class Sessions:
         try:
             # First try the cached session, which takes one round trip, unless other workers keep making it stale.
             cached = self._seen.get(where)
-            if cached and not cached.is_contended and cached.head.filing.is_changeable_by(identity):
+            if cached and not cached.is_contended and cached.head.filing.owner in (None, where[1]):
                 try:
                     decision = await decide(cached)
                 except Failure:
@@ -131,7 +131,7 @@ class Sessions:
                 if decision and decision.stays_in(cached) and await self._commit(caller, where, cached, decision):
                     return decision.result
             for _ in range(MAX_ATTEMPTS):
-                session = await self.load(identity, address)
+                session = await self._load_to_change(identity, address)
                 if session and cached:
                     session.is_contended = session.version != cached.version
                 try:
@@ -145,6 +145,24 @@ class Sessions:
             raise unavailable("Too many nodes are writing to this session at once.")
         finally:
             self._locks.release(where)
+
+    async def _load_to_change(self, identity: Identity, address: Address) -> Session | None:
+        """As `load`, but in the usual case with a plain command, which costs Redis a tenth of what a script does."""
+        if address.kind == "id":
+            keys = schema.of(identity.tenant)
+            key = keys.session(address.text)
+            version, sealed, name, audience = await self._store.redis.call(
+                "HMGET", key, "version", "head", "name", "audience"
+            )
+            if (
+                version
+                and sealed
+                and audience
+                and audience.decode() in (lists.SHARED, lists.viewer(self._store, identity))
+            ):
+                head = codec.open_head(self._store.vault, sealed, key)
+                return Session(keys, head, version.decode(), name.decode() if name else "", audience.decode())
+        return await self.load(identity, address)
 
     async def _start_unnamed(self, caller: Caller, decision: Decision[R]) -> R:
         assert decision.head

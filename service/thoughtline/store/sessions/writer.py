@@ -20,7 +20,7 @@ from thoughtline.store.sessions.scripts import Answer, Refiling, Rejection, Writ
 from thoughtline.store.store import Store
 from thoughtline.store.tenant import tenant_of
 
-BATCH_WRITES = 40
+BATCH_WRITES = 24
 BATCH_BYTES = 2**20
 MAX_IN_FLIGHT = 4
 MAX_WAITING = 128
@@ -37,10 +37,7 @@ class _Batch(msgspec.Struct):
     refilings: list[Refiling] = []
     outcomes: list[asyncio.Future[Rejection | None]] = []
     size: int = 0
-
-    @property
-    def is_full(self) -> bool:
-        return len(self.writes) >= BATCH_WRITES or self.size > BATCH_BYTES
+    is_full: bool = False
 
     def fail(self, error: Exception) -> None:
         for outcome in self.outcomes:
@@ -67,7 +64,20 @@ class Writer:
         else:
             await self._registry.enrol(tenant)
         if tenant in self._in_flight:
-            return await self._join_batch(identity, write, answers, refilings)
+            batch = self._join_batch(identity, write, answers, refilings)
+            outcome: asyncio.Future[Rejection | None] = self._loop.create_future()
+            batch.outcomes.append(outcome)
+            if batch.is_full and self._in_flight[tenant] < MAX_IN_FLIGHT:
+                # Sent by this request, since a new task would start only after all the requests that are ready.
+                self._in_flight[tenant] += 1
+                batch = self._next_batch(tenant)
+                try:
+                    await self._send(batch)
+                except asyncio.CancelledError:
+                    outcome.cancel()
+                    self._send_aside(batch)  # The other writes in the batch must still be answered.
+                    raise
+            return await outcome
         self._in_flight[tenant] = 1
         try:
             rejections = await self._call(identity, (write,), answers, refilings)
@@ -80,7 +90,7 @@ class Writer:
 
     def _join_batch(
         self, identity: Identity, write: Write, answers: Sequence[Answer], refilings: Sequence[Refiling]
-    ) -> asyncio.Future[Rejection | None]:
+    ) -> _Batch:
         tenant = identity.tenant
         waiting = self._waiting.get(tenant) or self._waiting.setdefault(tenant, deque())
         if not waiting or waiting[-1].is_full:
@@ -88,33 +98,33 @@ class Writer:
                 raise unavailable("This node has too many writes waiting.")
             waiting.append(_Batch(identity))
         batch = waiting[-1]
-        batch.outcomes.append(outcome := self._loop.create_future())
         batch.writes.append(write)
         batch.answers += answers
         batch.refilings += refilings
         batch.size += len(write.entry)
-        if batch.is_full and self._in_flight[tenant] < MAX_IN_FLIGHT:
-            self._in_flight[tenant] += 1
-            self._send_next(tenant)
-        return outcome
+        batch.is_full = len(batch.writes) >= BATCH_WRITES or batch.size > BATCH_BYTES
+        return batch
 
     def _landed(self, tenant: str) -> None:
         """Hands the turn of a call that has returned to the next batch. One that is not full awaits the last."""
         waiting, in_flight = self._waiting.get(tenant), self._in_flight[tenant]
         if waiting and (in_flight == 1 or waiting[0].is_full):
-            self._send_next(tenant)
+            self._send_aside(self._next_batch(tenant))
         elif in_flight == 1:
             del self._in_flight[tenant]
         else:
             self._in_flight[tenant] -= 1
 
-    def _send_next(self, tenant: str) -> None:
+    def _next_batch(self, tenant: str) -> _Batch:
         waiting = self._waiting[tenant]
-        task = self._loop.create_task(self._send(waiting.popleft()))
+        if len(waiting) == 1:
+            del self._waiting[tenant]
+        return waiting.popleft()
+
+    def _send_aside(self, batch: _Batch) -> None:
+        task = self._loop.create_task(self._send(batch))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-        if not waiting:
-            del self._waiting[tenant]
 
     async def _send(self, batch: _Batch) -> None:
         try:
