@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from thoughtline.administration import audit, keys, people, tenants
+from thoughtline.administration.keys import KeyListing
 from thoughtline.decoding import BadValue, decode, describe, read_object
 from thoughtline.errors import Code, Failure
 from thoughtline.http.request import Request
@@ -40,7 +41,7 @@ class TenantChanges(msgspec.Struct):
 
 
 class KeyList(msgspec.Struct):
-    keys: list[keys.KeyListing]
+    keys: list[KeyListing]
 
 
 class Revoked(msgspec.Struct):
