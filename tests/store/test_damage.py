@@ -3,6 +3,11 @@
 import pytest
 
 from tests.harness.api import ok
+from thoughtline.caller import Identity
+from thoughtline.errors import Code, Failure
+from thoughtline.service import Service
+from thoughtline.settings import Settings
+from thoughtline.thinking.address import Address
 
 DAMAGE = {
     "a garbled head": lambda client, session, thoughts: client.hset(session, "head", b"\0garbage"),
@@ -43,3 +48,17 @@ def test_a_damaged_feed_stops_no_write_and_is_no_silent_gap(own_redis, own_api):
     own_api.add(session, "two")
     with own_api.events("/api/mcp/sse", before) as events:
         assert next(events)["event"] == "reset"
+
+
+async def test_a_session_that_a_failover_sets_back_under_a_read_is_not_called_damaged(own_redis, own_api):
+    id = own_api.start()
+    with own_redis.client() as client:
+        replica = {key: client.dump(key) for key in (f"tl:{{default}}:session:{id}", f"tl:{{default}}:thoughts:{id}")}
+        own_api.add(id, "two")
+        async with Service(Settings(redis_url=own_redis.url, embedding_model="off")) as service:
+            session = await service.sessions.load(Identity("default", service.settings.limits), Address("id", id))
+            for key, value in replica.items():
+                client.restore(key, 0, value, replace=True)
+            with pytest.raises(Failure) as refusal:
+                await service.history.at(session, [2])
+    assert refusal.value.code is Code.UNAVAILABLE

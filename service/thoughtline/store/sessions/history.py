@@ -6,6 +6,7 @@ from typing import Any
 from thoughtline.errors import Code, Failure
 from thoughtline.store import schema
 from thoughtline.store.damage import damaged
+from thoughtline.store.redis.failures import unavailable
 from thoughtline.store.sessions import codec
 from thoughtline.store.sessions.session import Session
 from thoughtline.store.store import Store
@@ -71,8 +72,17 @@ class History:
     async def _opened(self, session: Session, rows: list[Any], expected: int) -> list[Entry]:
         key = session.keys.thoughts(session.head.id)
         if len(rows) < expected:
-            exists = await self._store.redis.call("EXISTS", session.keys.session(session.head.id))
-            raise damaged(key) if exists else Vanished()
+            raise await self._why_missing(session)
         vault = self._store.vault
         entries = [codec.open_entry(vault, fields[-1], key) for _, fields in rows]
         return [codec.with_review(entry, session.reviewed) for entry in entries] if session.reviewed else entries
+
+    async def _why_missing(self, session: Session) -> Failure:
+        """Missing thoughts are damage only if the head that is stored now still counts them."""
+        key = session.keys.session(session.head.id)
+        sealed = await self._store.redis.call("HGET", key, "head")
+        if sealed is None:
+            return Vanished()
+        if codec.open_head(self._store.vault, sealed, key).steps < session.head.steps:
+            return unavailable("A failover of Redis has just set this session back.")
+        return damaged(session.keys.thoughts(session.head.id))
