@@ -100,7 +100,7 @@ def test_a_cluster_moves_a_tenant_and_fails_over_under_an_open_stream():
         session, first = api.start("one"), group.primary("default")
         with group.moving("default"):
             refused = api.post(f"/api/sessions/{session}/thoughts", json={"thought": "two"})
-            assert (refused.status_code, "moving" in refused.text) == (503, True)
+            assert (refused.status_code, "moving" in refused.text) == (503, True), refused.text
         api.add(session, "two")
         group.settle()
         second = group.primary("default")
