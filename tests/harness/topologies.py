@@ -2,7 +2,7 @@
 
 import contextlib
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import redis
@@ -209,19 +209,19 @@ class Cluster(_Group):
             wait_until(lambda: self.primary(key) is replica, "a failover", 6)
 
     @contextlib.contextmanager
-    def moving(self, key: str) -> Iterator[None]:
-        """Moves the slot of `key` to another shard. Within the block, some of its keys have moved and some have not."""
+    def moving(self, key: str, first: Sequence[str] = ()) -> Iterator[None]:
+        """Moves the slot of `key` to another shard. Within the block, only `first`, or any three keys, has gone."""
         slot, source, primaries = key_slot(key.encode()), self.primary(key), self.primaries()
         target = primaries[primaries.index(source) - 1]
         source_id, target_id = ask(source, "CLUSTER", "MYID"), ask(target, "CLUSTER", "MYID")
         ask(target, "CLUSTER", "SETSLOT", slot, "IMPORTING", source_id)
         ask(source, "CLUSTER", "SETSLOT", slot, "MIGRATING", target_id)
 
-        def move(count: int) -> bool:
-            keys = ask(source, "CLUSTER", "GETKEYSINSLOT", slot, count)
+        def move(count: int, keys: Sequence[str] = ()) -> bool:
+            keys = keys or ask(source, "CLUSTER", "GETKEYSINSLOT", slot, count)
             return bool(keys and ask(source, "MIGRATE", target.host.address, target.port, "", 0, 30_000, "KEYS", *keys))
 
-        move(3)
+        move(3, first)
         yield
         while move(500):
             pass

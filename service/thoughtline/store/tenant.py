@@ -13,7 +13,9 @@ class Tenant(Struct, frozen=True, gc=False):
     """The scripts make the tenant's other keys from `prefix`. All share its hash tag, and so its shard."""
 
     state: Key
-    prefix: str
+    prefix: Key
+    """No such key exists. A Cluster holds back a script that names a missing key while its slot moves, so the script
+    cannot be stopped halfway by a key that has gone to the other shard."""
     publish: str
     """The command that publishes."""
 

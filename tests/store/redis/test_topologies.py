@@ -2,6 +2,8 @@ import contextlib
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -114,6 +116,25 @@ def test_a_cluster_moves_a_tenant_and_fails_over_under_an_open_stream():
         add_at_last(api, session, "three")
         assert texts(api, session) == ["one", "two", "three"]
         assert [each["step"] for each in events.take(3)] == [1, 2, 3]
+
+
+def test_a_call_that_meets_a_moving_tenant_changes_nothing_whichever_keys_have_moved():
+    with Cluster() as group, Node(group.url) as node, Api(node.url) as api, api.events(FEED) as events:
+        sessions = [api.start("one")]
+        ok(api.get("/api/sessions"))
+        sessions.insert(0, api.start("one"))
+        with group.moving("default", first=["tl:{default}:recent", "tl:{default}:list:shared"]):
+            calls = (
+                partial(api.post, f"/api/sessions/{sessions[0]}/thoughts", json={"thought": "two"}),
+                partial(api.delete, f"/api/sessions/{sessions[1]}"),
+                partial(api.get, "/api/sessions"),
+            )
+            with ThreadPoolExecutor() as threads:
+                assert list(threads.map(lambda call: call().status_code, calls)) == [503] * 3
+        assert [texts(api, session) for session in sessions] == [["one"], ["one"]]
+        assert [row["id"] for row in ok(api.get("/api/sessions"))["sessions"]] == sessions
+        api.add(sessions[0], "two")
+        assert [each["step"] for each in events.take(3)] == [1, 1, 2]
 
 
 def test_with_one_shard_down_the_tenants_of_the_others_go_on_and_the_node_stays_ready():

@@ -15,7 +15,7 @@ SENTINEL_ACL_RULE = (
     "+sentinel|myid +sentinel|master +sentinel|get-master-addr-by-name +sentinel|replicas +sentinel|sentinels"
 )
 
-# A write names keys that may not exist yet, so neither end of a moving slot takes it. ASK is therefore waited out.
+# A write names keys that do not exist, so neither end of a moving slot takes it. ASK is therefore waited out.
 MOVING = (exceptions.AskError, exceptions.TryAgainError)
 _AWAY = (
     OSError,
@@ -69,7 +69,7 @@ def failure_of(error: Exception) -> Failure:
         return misconfigured("Redis refused the login. Check THOUGHTLINE_REDIS_URL and THOUGHTLINE_REDIS_PASSWORD.")
     if isinstance(error, exceptions.NoPermissionError) or "ACL failure" in text:
         return misconfigured(f"The user in THOUGHTLINE_REDIS_URL lacks a right in Redis. Grant it `{ACL_RULE}`.")
-    if isinstance(error, MOVING) or "non local key" in text:  # The latter, if a script reaches a key that has moved.
+    if isinstance(error, MOVING):
         return unavailable("This tenant is moving to another Redis shard.")
     if isinstance(error, _AWAY):
         warn(f"Redis is away: {text or 'no answer in time (THOUGHTLINE_REDIS_TIMEOUT)'}")
