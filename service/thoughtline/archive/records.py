@@ -65,6 +65,7 @@ class SessionRecord(_Line, tag="session"):
     owner: str | None = None
     shared: bool = True
     guests: tuple[str, ...] = ()
+    editors: dict[str, str] = {}
     conclusion: str = ""
 
     def filing(self) -> Filing:
