@@ -41,6 +41,8 @@ class Receipt(msgspec.Struct):
     """Whether the operation has kept the answer itself."""
     session_id: str | None = None
     """The session whose text the answer holds, so that deleting the one deletes the other."""
+    quotes: bool = False
+    """Whether the answer holds stored text that someone else may have written, so that erasing a person deletes it."""
 
 
 class Caller(msgspec.Struct):

@@ -24,6 +24,8 @@ LATE = timedelta(seconds=10)
 """For so long after a write, a thought that was sent beside it may still be on its way."""
 RETRY_WINDOW = 8
 HIGHLIGHTS = 20
+TITLE = ":title"
+"""No label has this key, since theirs have no colon."""
 
 _OLDER_FINGERPRINTS = (RETRY_WINDOW - 1) * FINGERPRINT_BYTES
 _name_of = attrgetter("name")
@@ -53,6 +55,13 @@ class Filing(msgspec.Struct, frozen=True, array_like=True, gc=False):
     labels: dict[str, str] = {}
     guests: tuple[str, ...] = ()
     """The people besides its author who have written to it, so that erasing one of them finds it."""
+    editors: dict[str, str] = {}
+    """Who set each of `texts`, where that was not the session's author. A caller with no name is ""."""
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """The labels, and the title under the key `TITLE`."""
+        return self.labels | {TITLE: self.title} if self.title else self.labels
 
     def is_visible_to(self, identity: Identity) -> bool:
         return self.shared or self.owner == identity.person or identity.sees_all

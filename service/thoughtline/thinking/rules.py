@@ -67,14 +67,26 @@ def new_head(caller: Caller, address: Address | None) -> Head:
     return Head.new(caller.author, Filing(caller.home_scope, owner, owner is None, name, labels=caller.labels or {}))
 
 
-def refiled(head: Head, thought: Thought, person: str | None) -> Filing:
+def refiled(head: Head, thought: Thought, caller: Caller) -> Filing:
     """A session's filing once it has `thought`. It is the same object if nothing changes."""
     filing = head.filing
     if thought.title:
         filing = replace(filing, title=one_line(thought.title))
     if thought.labels:
         filing = replace(filing, labels=labels.merged(filing.labels, thought.labels))
-    if person and person != head.author and person not in filing.guests:
+    return attributed(head, filing, caller)
+
+
+def attributed(head: Head, filing: Filing, caller: Caller) -> Filing:
+    """Notes that `caller` has written to the session, and what they changed, so that erasing them can find both."""
+    if filing is not head.filing:
+        old, editors = head.filing.texts, {}
+        for key, text in filing.texts.items():
+            editor = filing.editors.get(key, head.author) if old.get(key) == text else caller.author
+            if (editor or None) != head.author:
+                editors[key] = editor or ""
+        filing = replace(filing, editors=editors)
+    if (person := caller.identity.person) and person != head.author and person not in filing.guests:
         filing = replace(filing, guests=(*filing.guests, person))
     return filing
 
@@ -179,8 +191,8 @@ def append(
         caller.author,
     )
     after = head.after(entry, index, branch, fingerprint, trail)
-    if (person := caller.identity.person) or thought.title or thought.labels:
-        after.filing = refiled(head, thought, person)
+    if caller.identity.person or thought.title or thought.labels:
+        after.filing = refiled(head, thought, caller)
     return after, entry, warnings
 
 

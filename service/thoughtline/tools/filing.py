@@ -37,8 +37,10 @@ async def update(service: Service, caller: Caller, address: Address, changes: Se
     async def decide(session: Session | None) -> Decision[tuple[Filing, str]]:
         if session is None:
             raise reading.no_session(address)
-        before, after = session.head.filing, _changed(session.head.filing, changes, caller)
-        return Decision((before, session.head.id), None if after == before else session.head.changed(filing=after))
+        head, before = session.head, session.head.filing
+        if (after := _changed(before, changes, caller)) == before:
+            return Decision((before, head.id))
+        return Decision((before, head.id), head.changed(filing=rules.attributed(head, after, caller)))
 
     # The answer to keep for an Idempotency-Key is the summary, not that of the write.
     before, id = await service.sessions.change(replace(caller, receipt=None), address, decide)
