@@ -1,15 +1,22 @@
 -- Comes first in each script that changes a tenant's sessions or receipts: its clock, its quota and its feed.
 -- schema.py describes the keys that the scripts make from `prefix`.
-local prefix = tenant.prefix
 local DAY_MS = 86400000
 
 local time = redis.call('TIME')
 local now_us = time[1] * 1000000 + time[2]
-local now_ms = math.floor(now_us / 1000)
+local now_ms, stamp = math.floor(now_us / 1000), string.format('%x', now_us)
 
-local state = redis.call('HMGET', tenant.state, 'bytes', 'tip')
-local stored, tip = tonumber(state[1]) or 0, state[2] or '0-0'
-local owned, events = {}, {}
+local prefix, state, listed, recent, stored, tip, owned, events
+
+-- Makes a tenant the one that all the functions act on. A script that serves several calls `finish` before the next.
+local function enter(its_prefix)
+  prefix, owned, events = its_prefix, {}, {}
+  state, listed, recent = prefix .. 'state', prefix .. 'listed', prefix .. 'recent'
+  local found = redis.call('HMGET', state, 'bytes', 'tip')
+  stored, tip = tonumber(found[1]) or 0, found[2] or '0-0'
+end
+
+enter(tenant.prefix)
 
 -- Redis may write a large round number with an exponent, which it then cannot read as a whole number.
 local function whole(number)
@@ -28,19 +35,19 @@ end
 -- It always writes, since WAIT covers only what its own connection wrote, and a repeated write must wait too.
 local function finish(backlog)
   for owner, bytes in pairs(owned) do
-    redis.call('HINCRBY', tenant.state, 'owned', whole(bytes))
-    if redis.call('HINCRBY', tenant.state, 'owned:' .. owner, whole(bytes)) == 0 then
-      redis.call('HDEL', tenant.state, 'owned:' .. owner)
+    redis.call('HINCRBY', state, 'owned', whole(bytes))
+    if redis.call('HINCRBY', state, 'owned:' .. owner, whole(bytes)) == 0 then
+      redis.call('HDEL', state, 'owned:' .. owner)
     end
   end
   if #events == 0 then
-    return redis.call('HSET', tenant.state, 'bytes', whole(stored))
+    return redis.call('HSET', state, 'bytes', whole(stored))
   end
-  local feed, stamp = prefix .. 'feed', string.format('%x', now_us)
+  local feed = prefix .. 'feed'
   local position = tonumber(string.match(tip, '^%d+')) + #events
   local record = tip .. '\n' .. stamp .. '\n' .. table.concat(events, '\n')
   local id = whole(position)
-  redis.call('HSET', tenant.state, 'bytes', whole(stored), 'tip', id .. '-' .. stamp)
+  redis.call('HSET', state, 'bytes', whole(stored), 'tip', id .. '-' .. stamp)
   -- The sessions are already changed, so nothing may fail now. A reader that misses a record is told to read again.
   redis.pcall('XADD', feed, 'MINID', '~', whole(math.max(position - (backlog or position), 0)), id, 'r', record)
   redis.pcall(tenant.publish, feed, record)

@@ -10,9 +10,8 @@ from thoughtline.store.store import Store
 
 
 class Tenant(Struct, frozen=True, gc=False):
-    """The scripts make the tenant's other keys from `prefix`. All share its hash tag, and so its shard."""
+    """The scripts make the tenant's keys from `prefix`. All share its hash tag, and so its shard."""
 
-    state: Key
     prefix: Key
     """No such key exists. A Cluster holds back a script that names a missing key while its slot moves, so the script
     cannot be stopped halfway by a key that has gone to the other shard."""
@@ -22,8 +21,7 @@ class Tenant(Struct, frozen=True, gc=False):
 
 @lru_cache(maxsize=4096)
 def _tenant(name: str, sharded: bool) -> Tenant:
-    keys = schema.of(name)
-    return Tenant(keys.state, keys.prefix, "SPUBLISH" if sharded else "PUBLISH")
+    return Tenant(schema.of(name).prefix, "SPUBLISH" if sharded else "PUBLISH")
 
 
 def tenant_of(store: Store, name: str) -> Tenant:

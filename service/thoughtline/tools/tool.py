@@ -16,9 +16,6 @@ from thoughtline.service import Service
 A = TypeVar("A", bound=msgspec.Struct)
 R = TypeVar("R")
 
-UNLISTED = msgspec.Meta(extra={"unlisted": True})
-"""Marks an argument that works, but is not worth a model's tokens in `tools/list`."""
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Tool(Generic[A, R]):

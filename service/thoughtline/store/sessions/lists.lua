@@ -2,7 +2,6 @@
 --
 -- A session is in about eight lists, and moving it up in all of them would double the cost of an append. So a write
 -- only notes its time in `recent`. The lists catch up in one batch when that has grown, and before any is read.
-local listed, recent = prefix .. 'listed', prefix .. 'recent'
 local MAX_RECENT = 512
 local HAS_FINDINGS = ' findings'
 

@@ -7,7 +7,7 @@ import asyncio
 from collections import deque
 from collections.abc import Hashable
 
-from thoughtline.store.redis.client import unavailable
+from thoughtline.store.redis.failures import unavailable
 
 MAX_WAITING = 1024
 

@@ -15,8 +15,10 @@ _OF_TENANT = ("../tenant.lua", "lists.lua")
 class Write(Struct, gc=False):
     """One change to a session. Empty stands for none."""
 
-    session: Key
-    thoughts: Key
+    prefix: Key
+    """Its tenant's."""
+    rate_limit: int
+    quota: int
     id: str
     expected: str
     """The version that the worker read; empty for a new session."""
@@ -53,8 +55,8 @@ class Refiling(Struct, gc=False):
 
 
 class Rejection(NamedTuple):
-    write: int
-    """Its index in the batch."""
+    version: str
+    """That of the write."""
     reason: Literal["stale", "moved", "answered", "throttled", "quota", "damaged"]
     wait_ms: int = 0
 
@@ -85,8 +87,6 @@ async def write(
     *,
     tenant: Tenant,
     expires: str,
-    rate_limit: int,
-    quota: int,
     backlog: int,
     writes: Sequence[Write],
     answers: Sequence[Answer],

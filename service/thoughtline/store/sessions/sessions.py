@@ -20,7 +20,7 @@ from thoughtline.store import schema
 from thoughtline.store.damage import damaged
 from thoughtline.store.feed import events
 from thoughtline.store.idempotency import receipts
-from thoughtline.store.redis.client import unavailable
+from thoughtline.store.redis.failures import unavailable
 from thoughtline.store.registry import Registry
 from thoughtline.store.sessions import codec, costs, lists, scripts
 from thoughtline.store.sessions.converter import Converter
@@ -181,8 +181,16 @@ class Sessions:
             if not session.name:
                 where = (*where[:2], Address("id", head.id))
         named = "*" if address.kind == "id" else seen.head.id if seen else ""
+        limits = identity.limits
         write = Write(
-            session.hash, session.stream, session.head.id, session.version, events.new_version(), session.name, named
+            session.keys.prefix,
+            limits.session_requests_per_minute,
+            limits.tenant_bytes,
+            session.head.id,
+            session.version,
+            events.new_version(),
+            session.name,
+            named,
         )
         refilings = self._fill(identity.tenant, write, session, head, decision.entry) if head else ()
         answers: tuple[Answer, ...] = ()
@@ -190,7 +198,7 @@ class Sessions:
             vault = self._store.vault
             sealed = receipts.seal_answer(vault, receipt, decision.result)
             answers = (Answer(receipt.key, write.version, sealed, vault.person(identity.tenant, identity.person)),)
-        if rejection := await self._writer.write(identity, write, answers, refilings):
+        if rejection := await self._writer.write(identity.tenant, write, answers, refilings):
             if rejection.reason in ("stale", "moved"):
                 return False
             raise _failure(identity, rejection)

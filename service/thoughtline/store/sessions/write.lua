@@ -1,5 +1,10 @@
 -- Applies a batch of writes, each only if its session is still as the worker saw it. The rules are all in Python.
--- Returns the index and reason of each write that was rejected.
+-- Each tenant's writes stand together. Returns the version and reason of each write that was rejected.
+
+-- The feed is not charged. It is cut instead, so that its events of about 200 bytes take a tenth of the quota.
+local QUOTA_BYTES_AN_EVENT, MIN_BACKLOG = 2000, 100
+
+local deadline = tonumber(expires)
 local answer_of, filing_of, written = {}, {}, {}
 for _, answer in ipairs(answers) do
   answer_of[answer.version] = answer
@@ -19,19 +24,20 @@ local function is_damage(reply)
   return true
 end
 
-local function has_written(write)
-  local entry = write.entry ~= '' and redis.pcall('XRANGE', write.thoughts, write.step, write.step)[1]
+local function has_written(write, thoughts)
+  local entry = write.entry ~= '' and redis.pcall('XRANGE', thoughts, write.step, write.step)[1]
   return entry and entry[2][2] == write.version
 end
 
 local function apply(write, answer, refiling)
-  local session, id, name, expected = write.session, write.id, write.name, write.expected
+  local id, name, expected = write.id, write.name, write.expected
+  local session, thoughts = prefix .. 'session:' .. id, prefix .. 'thoughts:' .. id
   local found = redis.pcall('HMGET', session, 'version', 'window', 'requests', 'bytes', 'owner', 'expires')
   if is_damage(found) then
     return {'damaged'}
   end
   local current = found[1] or ''
-  if current ~= expected and (current == write.version or has_written(write)) then
+  if current ~= expected and (current == write.version or has_written(write, thoughts)) then
     return -- This very write, sent again after its reply was lost.
   end
   if answer and redis.call('HEXISTS', answer.receipt, 'answer') == 1 then
@@ -44,16 +50,16 @@ local function apply(write, answer, refiling)
   if current ~= expected then
     return {'stale'}
   end
-  local window, requests = throttle(found[2], found[3], rate_limit, now_ms)
+  local window, requests = throttle(found[2], found[3], write.rate_limit, now_ms)
   if not requests then
     return {'throttled', window - now_ms}
   end
   local cost = write.cost
-  if cost > 0 and stored + cost > quota then
+  if cost > 0 and stored + cost > write.quota then
     return {'quota'}
   end
 
-  if write.entry ~= '' and is_damage(redis.pcall('XADD', write.thoughts, write.step, 'v', write.version, 'e', write.entry)) then
+  if write.entry ~= '' and is_damage(redis.pcall('XADD', thoughts, write.step, 'v', write.version, 'e', write.entry)) then
     return {'damaged'}
   end
   if answer then
@@ -78,7 +84,7 @@ local function apply(write, answer, refiling)
     relist(id, refiling.lists)
   end
   -- A later deadline can wait until the sweep comes to the earlier one.
-  local deadline, before = tonumber(expires), tonumber(found[6]) or 0
+  local before = tonumber(found[6]) or 0
   if deadline > 0 and (before == 0 or deadline < before) then
     redis.call('ZADD', prefix .. 'deadlines', expires, id)
   end
@@ -94,16 +100,20 @@ end
 
 local rejected, must_wait = {}, false
 for index, write in ipairs(writes) do
+  if write.prefix ~= prefix then
+    enter(write.prefix)
+  end
   local rejection = apply(write, answer_of[write.version], filing_of[write.version])
   if rejection then
-    rejected[#rejected + 1] = {index - 1, unpack(rejection)}
+    rejected[#rejected + 1] = {write.version, unpack(rejection)}
   end
   must_wait = must_wait or not rejection or rejection[1] == 'answered'
-end
-if #written > 0 then
-  note_written(unpack(written))
-end
-if must_wait then
-  finish(backlog)
+  if must_wait and (index == #writes or writes[index + 1].prefix ~= prefix) then
+    if #written > 0 then
+      note_written(unpack(written))
+    end
+    finish(math.min(backlog, MIN_BACKLOG + math.floor(write.quota / QUOTA_BYTES_AN_EVENT)))
+    written, must_wait = {}, false
+  end
 end
 return rejected
