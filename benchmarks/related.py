@@ -50,12 +50,19 @@ def latencies(sessions: int, calls: int) -> Iterator[Figure]:
         for problem in [OLDEST, *itertools.islice(texts, sessions - 1)]:
             conclude(connection, connection.post("/api/sessions", thought(1, problem))["sessionId"], next(texts))
 
+        waits: list[float] = []
+
         def is_indexed() -> bool:
             time.sleep(0.5)
-            return "related" in connection.post("/api/tools/recall", {"cue": "zeppelin storm"})["content"]
+            started = time.perf_counter()
+            recalled = connection.post("/api/tools/recall", {"cue": "zeppelin storm"})["content"]
+            waits.append((time.perf_counter() - started) * 1000)
+            return "related" in recalled
 
         seconds = milliseconds(partial(wait_until, is_indexed, "the oldest session", 600)) / 1000
         yield Figure("indexing all of them for the first time, in the background", seconds, "s")
+        note = f"the first, which loads the model, took {waits[0]:.0f} ms"
+        yield Figure("a recall meanwhile, slowest after the first", max(waits[1:], default=0), "ms", note=note)
         times, offered = [], 0
         for _ in range(calls):
             time.sleep(0.02)

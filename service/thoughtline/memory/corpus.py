@@ -1,6 +1,6 @@
-"""Several indexes read as one, since a caller's own memories, the team's and those of `default` compete for one list.
+"""Reads several indexes as one, since a search ranks private, shared and `default` memories together.
 
-It also holds the two measures that every search starts from: how well words match, and how well meaning does.
+It also gives the two measures that every search starts from: how well the words match, and how well the meaning does.
 """
 
 from bisect import bisect_right
@@ -24,11 +24,11 @@ _K1, _B = 1.2, 0.6  # BM25
 _UNSEEN = 100
 """Rarity is judged as if there were this many more rows, so that a small scope scores as a large one does."""
 _FULL_CUE = 2.0
-"""A cue with this much rarity in its terms says enough. A memory need not match all of a longer one."""
+"""The sum of rarities from which a cue counts as long. A memory need not match all the words of a long cue."""
 
 
 class Corpus:
-    """Good for as long as its indexes do not change. Check that it has rows before you ask it anything else."""
+    """It is valid only while its indexes do not change, and its methods need at least one row."""
 
     def __init__(self, indexes: Sequence[Index]) -> None:
         self._indexes = indexes
@@ -45,8 +45,8 @@ class Corpus:
 
     def locate(self, row: int) -> tuple[int, str]:
         """The place of a row's index among the others, and the row's id."""
-        place = bisect_right(self._starts, row) - 1
-        return place, self._indexes[place].ids[row - self._starts[place]]
+        index, row = self._within(row)
+        return self._indexes.index(index), index.ids[row]
 
     def terms(self, row: int, most: int) -> list[int]:
         index, row = self._within(row)
@@ -69,7 +69,7 @@ class Corpus:
         return np.asarray(self.counts([tag_code(tag) for tag in tags]).all(axis=0))
 
     def counts(self, codes: Sequence[int]) -> Floats:
-        return np.hstack([index.counts(codes) for index in self._indexes])
+        return np.hstack([index.counts(codes) for index in self._indexes], dtype=np.float32)
 
     def similarity(self, vector: Floats) -> Floats:
         return np.concatenate([index.similarity(vector) for index in self._indexes])
@@ -79,7 +79,7 @@ class Corpus:
         return np.concatenate([index.closest(vector, own) for index, own in parts])
 
     def rarity(self, codes: Sequence[int]) -> Floats:
-        """For each term, 1 if one row at most has it, and less the more have it."""
+        """The inverse document frequency of each term, scaled to be 1 for a term that at most one row has."""
         return self._rarity(np.sum([index.holders(codes) for index in self._indexes], axis=0))
 
     def matches(self, cue: str) -> Floats:
@@ -122,8 +122,7 @@ class Corpus:
 
 def _word_counts(index: Index, cue: Sequence[str]) -> Floats:
     """A cue is too short to tell its language by, so each row is compared with its stems in the row's language."""
-    counts = np.zeros((len(cue), len(index)), np.float32)
-    for place, language in enumerate(index.languages):
-        found = index.counts([words.code(languages.stem(word, language)) for word in cue])
-        np.copyto(counts, found, where=index["language"] == place)
-    return counts
+    codes = [words.code(languages.stem(word, language)) for language in index.languages for word in cue]
+    counts = index.counts(codes).reshape(len(index.languages), len(cue), len(index))
+    is_own_language = index["language"] == np.arange(len(index.languages))[:, None, None]
+    return np.asarray((counts * is_own_language).max(axis=0, initial=0), np.float32)

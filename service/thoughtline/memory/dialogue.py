@@ -17,11 +17,12 @@ _SHARES = {-2: 0.5, -1: 0.5, 1: 0.4, 2: 0.3}
 """How much of a term counts when only a turn so many places away has it."""
 _NOTHING_BUT_QUESTIONS = 0.9
 _CHANCE, _CERTAIN = 0.4, 0.8
-"""The shares of a stretch's steps that must change the speaker, for it to be a dialogue in part and in full."""
+"""A stretch begins to count as a dialogue when the first share of its steps change the speaker, and counts fully at
+the second."""
 
 
 class Timeline:
-    """Who is next to whom. Episodes form a stretch until a pause comes between them; facts have no neighbours."""
+    """Links each episode to those before and after it, unless a pause lies between. Facts have no neighbours."""
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
@@ -56,7 +57,7 @@ class Timeline:
         return np.maximum(matches, matches.take(self.before, axis=1) * (self._corpus["asks"] > 0)[self.before])
 
     def nearby(self, matches: Floats) -> Floats:
-        """What the turns next to each row lend it of their matches."""
+        """For each row, the best matches of the turns next to it, discounted by their distance."""
         lent = [matches.take(self._at(offset), axis=1) * np.float32(share) for offset, share in _SHARES.items()]
         return np.asarray(np.max(lent, axis=0))
 

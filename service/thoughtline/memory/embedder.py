@@ -66,38 +66,38 @@ class Embedder:
         self._any_passage = np.mean([self.embed(text) for text in _ANY_PASSAGES], axis=0)
         self.width = len(self._any_cue)
         self.gain = _MULTILINGUAL_GAIN if name == MULTILINGUAL else 1.0
-        """What puts its cosines on the scale of the default model's, to which the thresholds were fitted."""
+        """Scales its cosines to those of the default model, to which the thresholds were fitted."""
         self.is_multilingual = self._knows_words("Резервные копии хранятся в облаке")
 
     def cue(self, text: str) -> NDArray[np.float32] | None:
-        """A vector to multiply those of passages by, or `None` for text that the model cannot read."""
+        """The vector of a question, to compare with those of passages. `None` if the model cannot read the text."""
         if not (self.is_multilingual or self._knows_words(text)):
             return None
         return _unit(self.embed(text) - self._any_cue) * np.float32(self.gain)
 
     def statement(self, text: str) -> NDArray[np.float32]:
-        """As `cue`, for a text that states something and does not ask."""
+        """The vector of a statement, to compare with those of passages."""
         return _unit(self.embed(text) - self._any_passage) * np.float32(self.gain)
 
     def reads(self, language: str) -> bool:
-        """An English model finds all texts in another language alike."""
+        """Whether its vectors mean anything in a language. To an English model, all French texts look alike."""
         return self.is_multilingual or language == languages.ENGLISH
 
     def passage(self, text: str) -> bytes:
-        """An 8-bit vector."""
+        """The vector of a text as it is stored, in 8 bits."""
         vector = self.embed(text) - self._any_passage
         return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8).data)
 
     def embed(self, text: str) -> NDArray[np.float32]:
         """The unit vector as the model gives it."""
-        # One text a run: a quantized model scales a batch as a whole, so a vector would depend on its company.
+        # There is no batching: a quantized model scales a batch as a whole, so each vector would depend on the others.
         ids = np.array([self._tokenizer.encode(text[:_MAX_CHARACTERS]).ids], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
         return _unit(tokens.mean(axis=0))
 
     def _knows_words(self, text: str) -> bool:
-        """A model spells out a script that it never learned, and then finds all texts in that script alike."""
+        """Whether the vocabulary covers a text. A script that the model never learned falls into single letters."""
         encoding = self._tokenizer.encode(text[:_MAX_CHARACTERS], add_special_tokens=False)
         lengths = [end - start for start, end in encoding.offsets]
         pieces = zip(lengths, encoding.tokens, strict=True)
@@ -146,7 +146,7 @@ def _session(weights: Path) -> onnxruntime.InferenceSession:
 
 
 def _fingerprint(*files: Path) -> str:
-    """Follows all that decides a stored vector, so that other weights under the same name are another model."""
+    """A digest of all that decides a stored vector, so other weights under the same name count as another model."""
     digest = hashlib.sha256(repr((_ANY_PASSAGES, words.MAX_PASSAGES, MAX_TOKENS)).encode())
     for path in files:
         with path.open("rb") as file:

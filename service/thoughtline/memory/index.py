@@ -1,4 +1,4 @@
-"""Traces as flat arrays.
+"""Holds the traces of a scope as flat arrays, for a search to scan.
 
 A scope is small enough to scan: a pass over all its terms takes a fraction of a millisecond, and one over all its
 vectors a few. So there are no posting lists to keep up, and the index knows its exact size. It holds no text.
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 Rows = NDArray[np.intp]
+Counts = NDArray[np.uint8]
 
 _COPIED = {
     "episodic": "?",
@@ -144,21 +145,31 @@ class Index:
         self._term_ends, self._vector_ends = np.cumsum(self["term_total"]), np.cumsum(self["passages"], dtype=np.intp)
 
     def outdated(self, most: int) -> list[str]:
-        """The latest of them, which cost least to replace."""
+        """The ids of up to `most` outdated rows. It takes the last ones, since those cost least to replace."""
         return [self.ids[row] for row in np.flatnonzero(self["outdated"])[-most:]]
 
     def renew(self, ids: Sequence[str], fresh: Mapping[str, Trace]) -> None:
-        """Gives those of `ids` that are still outdated their `fresh` trace. One that has none is lost, and goes."""
+        """Replaces those of `ids` that are still outdated by their `fresh` trace, and drops those that have none."""
         due = [id for id in ids if id in self._rows and self["outdated"][self._rows[id]]]
         self.update([fresh[id] for id in due if id in fresh], due)
 
-    def counts(self, codes: Sequence[int]) -> Floats:
-        """How often each term occurs in each row: a line for each of `codes`, a column for each row."""
-        counts = np.zeros((len(codes), len(self)), np.float32)
-        for line, code in zip(counts, codes, strict=True):
-            places = np.flatnonzero(self._terms.values == code)
-            line[np.searchsorted(self._term_ends, places, side="right")] = self._counts.values[places]
-        return counts
+    def counts(self, codes: Sequence[int]) -> Counts:
+        """How often each term occurs in each row: a line for each of `codes`, a column for each row.
+
+        One pass picks out the terms whose low 16 bits are those of a code, and only these are compared in full. With a
+        pass for each code, a long cue took 40 ms among 10,000 sessions.
+        """
+        distinct, lines = np.unique(np.array(codes, np.uint32), return_inverse=True)
+        is_wanted = np.zeros(_BUCKETS, bool)
+        is_wanted[distinct.astype(np.uint16)] = True
+        places = np.flatnonzero(is_wanted.take(self._terms.values.astype(np.uint16)))
+        terms, amounts = self._terms.values[places], self._counts.values[places]
+        rows = np.repeat(np.arange(len(self)), np.diff(np.searchsorted(places, self._term_ends), prepend=0))
+        counts = np.zeros((len(distinct), len(self)), np.uint8)
+        for line, code in zip(counts, distinct, strict=True):
+            found = np.flatnonzero(terms == code)
+            line[rows[found]] = amounts[found]
+        return counts[lines]
 
     def terms(self, row: int, most: int) -> list[int]:
         """The first terms of a row."""
@@ -176,13 +187,13 @@ class Index:
         return np.asarray(self._gists.rounded.values[row] * self._gists.scales.values[row], np.float32)
 
     def similarity(self, vector: Floats) -> Floats:
-        """The cosine of `vector` with each row as a whole, or 0 if that is more."""
+        """The cosine of `vector` with each row as a whole. Negative ones become 0."""
         return (
             np.maximum(self._gists.cosines(vector, slice(None)), 0) if self.model else np.zeros(len(self), np.float32)
         )
 
     def closest(self, vector: Floats, similarity: Floats) -> Floats:
-        """The same for each row's closest passage.
+        """The cosine of `vector` with each row's closest passage.
 
         A row that is far off as a whole has no close passage worth finding. Leaving those out saves half of the time
         of a recall among 15,000 memories.

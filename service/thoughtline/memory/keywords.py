@@ -25,7 +25,7 @@ class Keywords:
         self.all = (1 << len(needles)) - 1
 
     def find(self, text: str, found: int) -> int:
-        """Adds a bit to `found` for each word that is in `text`."""
+        """Returns the bit mask `found`, with the bit of each word that is in `text` set too."""
         folded, spelled = _fold(text), None
         for bit, start, pattern in self._needles:
             if found & bit or start not in folded:

@@ -27,7 +27,7 @@ def unavailable(name: str) -> str | None:
 
 
 def load(name: str) -> "Embedder":
-    """Blocks, perhaps for a download."""
+    """Blocks until the model has loaded, which may take a download."""
     from thoughtline.memory.embedder import Embedder
 
     return Embedder(name)

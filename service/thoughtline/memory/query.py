@@ -1,4 +1,4 @@
-"""What a search asks of the indexes, and what they answer. It is apart from them since they need numpy."""
+"""A search and its hits. They have a module of their own so that they can be imported without numpy."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple

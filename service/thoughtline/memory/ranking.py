@@ -18,16 +18,16 @@ if TYPE_CHECKING:
 
 MAX_CUE_CHARACTERS = 4096
 
-# In the order of `Signals`, and close to what `benchmarks.quality.recall_weights` fits. Meaning gets less than
-# there, since that fit includes paraphrases which avoid their notes' words on purpose.
+# The weights are in the order of `Signals`, and close to what `benchmarks.quality.recall_weights` fits. Meaning weighs
+# less here than in that fit, which includes paraphrases that avoid their notes' words on purpose.
 WITH_MEANING = np.array([4.5, 10, 5, 2.6, 5, 2.4, -2])
 BY_WORDS = np.array([9, 0, 5, 2.5, 0, 3, -1.7])
 # The scores that give an activation of 0.76. They put the default threshold just above what unrelated cues reach.
 _SCALE_WITH_MEANING, _SCALE_BY_WORDS = 7.5, 7
 _FULL_MATCH = 1.5
 _KNOWN_FROM, _KNOWN_SUBJECT = 0.31, 0.07
-"""Once a memory passes the default threshold, the cue is no stranger to the scope, and a faint likeness of meaning is
-less likely to be chance. Every score then rises by up to this much."""
+"""Once the best score passes `_KNOWN_FROM`, the scope is known to cover the cue's subject, so a faint likeness of
+meaning is less likely to be chance. Every score then rises by up to `_KNOWN_SUBJECT`."""
 _CONVINCING_ALONE, _CONVINCING_BESIDE_MEANING = 0.6, 0.8
 """A match of a smaller share of the cue's words may be a coincidence, and is discounted."""
 

@@ -49,7 +49,7 @@ class Memory(msgspec.Struct, frozen=True, omit_defaults=True):
     timestamp: Milliseconds
     """When it happened: the caller's `context.timestamp`, or else when it was first remembered."""
     fresh_at: Milliseconds
-    """The latest `timestamp` of all the times that it was remembered."""
+    """The latest `timestamp` that it was given, since the same fact can be remembered again."""
     arrival: Microseconds
     """When it was first stored. It orders episodes of one `timestamp`."""
     tags: list[str] = msgspec.field(default_factory=list, name="emotional_tags")
@@ -119,7 +119,7 @@ class Memory(msgspec.Struct, frozen=True, omit_defaults=True):
         )
 
     def fact(self, wording: str) -> str:
-        """Equal for two tellings of one thing. Episodes that are said to have happened at different times are two."""
+        """The key by which duplicates are found. Episodes with different stated times are not duplicates."""
         is_dated = self.type == "episodic" and self.context.get("timestamp") == self.timestamp
         return f"{self.type} {self.timestamp if is_dated else None} {wording}"
 

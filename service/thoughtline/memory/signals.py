@@ -1,4 +1,4 @@
-"""What speaks for each memory, given a cue. `ranking` weighs it."""
+"""Computes the signs that each memory answers a cue. `ranking` weighs them into a score."""
 
 import re
 from typing import TYPE_CHECKING, NamedTuple
@@ -43,11 +43,11 @@ class Signals(NamedTuple):
     tells_when: Floats
     """The cue asks when, and it says when."""
     asks: Floats
-    """It asks rather than tells."""
+    """The share of it that is questions, which seldom hold the answer."""
 
 
 class Days(NamedTuple):
-    """What a cue says of when."""
+    """The days that a cue names."""
 
     nearness: Floats
     """How near each row is to the days that it names."""
@@ -80,7 +80,7 @@ def gather(
     meaning_around = nothing
     if (dialogue := timeline.dialogue).any():
         answering = timeline.answering(matches)
-        # Context counts most for a turn with some claim of its own.
+        # The turns around it count most for a turn that matches the cue a little by itself.
         claim = 0.3 + 4 * answering.sum(axis=0) + 4 * np.maximum(meaning - 0.1, 0) + speaker
         trust = dialogue * np.minimum(claim, 1)
         own = own + trust * (np.maximum(answering, timeline.nearby(matches)).sum(axis=0) - own)

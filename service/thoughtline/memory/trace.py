@@ -20,7 +20,7 @@ _REVISION = 2
 """Raise it with any change to what a trace holds, or to how a text becomes terms."""
 
 _OPENING = 2000
-"""So many characters decide what kind of text it is."""
+"""The language of a text and its yes-or-no traits are judged from this many of its first characters."""
 _PIECE = re.compile(r".{1,8000}(?:\S{0,200})", re.DOTALL)
 _REVISES = re.compile(
     r"\b(?:now|no longer|any ?more|instead|these days|going forward|as of|new|(?:up|down|back) to|took over|rewritten"
@@ -71,7 +71,7 @@ class Trace(msgspec.Struct, frozen=True, array_like=True):
     """How much of the text each passage is, from 1 to 255."""
 
     def of_memory(self, memory: Memory) -> Self:
-        """The trace of a text, completed by what its memory adds."""
+        """Adds a memory's id, times, importance and tags to the trace of its content."""
         counts = dict(zip(array("I", self.terms), self.counts, strict=True))
         for tag in memory.tags:
             for code in (tag_code(tag), *map(words.code, words.terms(tag, self.language))):
@@ -91,19 +91,19 @@ class Trace(msgspec.Struct, frozen=True, array_like=True):
 
 @cache
 def current_version() -> int:
-    """Follows all that decides a trace, apart from its vectors. A trace of another version is made again."""
+    """Changes with the revision and with the stemmer. A trace of another version is made again."""
     return words.code(f"{_REVISION} {languages.stemmer_version()}")
 
 
 def tag_code(tag: str) -> int:
-    """The term that marks a whole tag, whatever its case. No word has it."""
+    """The code of a whole tag, whatever its case. The leading space keeps it apart from the codes of words."""
     return words.code(f" {tag.casefold()}")
 
 
 def tracing(
     text: str, embedder: "Embedder | None", passages: Sequence[str] | None = None
 ) -> Generator[None, None, Trace]:
-    """Makes the trace of a text in steps of a few milliseconds."""
+    """Makes the trace of a text. It yields every few milliseconds, so that other work can run in between."""
     opening = text.lstrip()[:_OPENING]
     language, counts, questions = words.language(opening), Counter[int](), 0
     opener, labelled = words.opener(opening)
@@ -141,9 +141,9 @@ def tracing(
     )
 
 
-def traced(text: str, embedder: "Embedder | None" = None, passages: Sequence[str] | None = None) -> Trace:
-    """The same in one go, for a caller that has nobody to take turns with."""
-    steps = tracing(text, embedder, passages)
+def traced(text: str, embedder: "Embedder | None" = None) -> Trace:
+    """Runs `tracing` to its end, for a caller that does not share its thread."""
+    steps = tracing(text, embedder)
     while True:
         try:
             next(steps)

@@ -42,16 +42,16 @@ class Recalled(NamedTuple):
 
 
 class Recall:
-    """Wherever it takes `scopes`, the first is written to and all are read."""
+    """A method that takes `scopes` reads them all, and writes to the first."""
 
     def __init__(self, memories: Memories, settings: Settings) -> None:
         patience = min(_PATIENCE_SECONDS, settings.cognitive_timeout_ms / 3000)
         self.model = Model(settings.embedding_model, patience)
         self.worker = Worker()
-        self.cache = IndexCache(self.worker, settings.memory_index_bytes, patience)
+        self.cache = IndexCache(self.worker, settings.memory_index_bytes)
         self.keeper = Keeper(memories)
         self._shelves = memories.shelves
-        self._indexes = ShelfIndexes(memories, self.worker, self.cache)
+        self._indexes = ShelfIndexes(memories, self.worker, self.cache, patience)
 
     async def remember(
         self, caller: Caller, scopes: Sequence[str], content: str, told: Told, replaces: str | None
@@ -60,7 +60,7 @@ class Recall:
         identity, embedder = caller.identity, await self.model.get()
         text = await self._analyse(identity, content, embedder)
         shelves = await self._shelves.visible(identity, scopes)
-        # Before the write, so that a failure here stores nothing.
+        # The search comes before the write, so that a call which fails in it stores nothing.
         indexes = await self._indexes.current(identity, list(shelves), embedder)
         search = partial(_similar, [cached.index for cached in indexes.values()], text.trace, embedder)
         hits = await self.worker.run(identity.tenant, search) if indexes else []
@@ -109,7 +109,7 @@ class Recall:
         self.worker.close()
 
     async def _analyse(self, identity: Identity, content: str, embedder: "Embedder | None") -> Analysis:
-        identity.limits.check_text(content, "content")  # Before any work goes into it.
+        identity.limits.check_text(content, "content")  # It is refused before it is embedded.
         return await self.worker.run_steps(identity.tenant, analysing(content, embedder))
 
     async def _read(self, scopes: dict[Shelf, str], searched: Sequence[Shelf], hits: Sequence[Hit]) -> list[Match]:

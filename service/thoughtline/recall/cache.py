@@ -27,15 +27,15 @@ class Cached:
         self.task: asyncio.Task[None] | None = None
         """The work in the background that completes it."""
         self.patient_until = 0.0
+        """When searches stop waiting for `task`."""
 
     def suits(self, embedder: "Embedder | None") -> bool:
         return embedder is None or self.index.model == embedder.fingerprint
 
 
 class IndexCache:
-    def __init__(self, worker: Worker, budget: int, patience: float) -> None:
+    def __init__(self, worker: Worker, budget: int) -> None:
         self._worker = worker
-        self._patience = patience
         self._cache = LRUCache[Hashable, Cached](budget, lambda cached: min(cached.index.size, budget))
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -52,10 +52,13 @@ class IndexCache:
     async def create(self, tenant: str, embedder: "Embedder | None") -> Cached:
         return Cached(await self._worker.run(tenant, partial(_new_index, embedder)))
 
-    def complete(self, cached: Cached, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
-        """Starts `work` in the background, unless the index has some under way."""
+    def complete(self, cached: Cached, work: Callable[[], Coroutine[Any, Any, object]], patience: float) -> None:
+        """Starts `work` in the background, unless the index has some under way.
+
+        Searches wait for it during its first `patience` seconds. Later ones use the index as it stands.
+        """
         if cached.task is None or cached.task.done():
-            cached.patient_until = time.monotonic() + self._patience
+            cached.patient_until = time.monotonic() + patience
             cached.task = self.start(work)
 
     def start(self, work: Callable[[], Coroutine[Any, Any, object]]) -> asyncio.Task[None]:
@@ -65,7 +68,7 @@ class IndexCache:
         return task
 
     async def wait(self, indexes: Sequence[Cached], most: float = float("inf")) -> None:
-        """Waits for their work in the background, but only during its first seconds."""
+        """Waits for their work in the background, until its patience is over or for `most` seconds."""
         if busy := {each.task: each.patient_until for each in indexes if each.task and not each.task.done()}:
             await asyncio.wait(busy, timeout=max(0, min(most, max(busy.values()) - time.monotonic())))
 

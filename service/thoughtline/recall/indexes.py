@@ -30,10 +30,11 @@ _SMALL_SHELF = 500
 
 
 class ShelfIndexes:
-    def __init__(self, memories: Memories, worker: Worker, cache: IndexCache) -> None:
+    def __init__(self, memories: Memories, worker: Worker, cache: IndexCache, patience: float) -> None:
         self._shelves, self._writer = memories.shelves, memories.writer
         self._worker = worker
         self._cache = cache
+        self._patience = patience
         self._locks = WeakValueDictionary[Shelf, asyncio.Lock]()
         # Many large loads at once would push each other out of the cache, and still all take up memory.
         self._loads = FairQueue(2)
@@ -51,7 +52,7 @@ class ShelfIndexes:
             async with self._lock(shelf):
                 indexes[shelf] = cached = await self._catch_up(identity.tenant, shelf, last, embedder)
             if cached.index.has_outdated:
-                self._cache.complete(cached, partial(self._renew, identity, shelf, embedder))
+                self._cache.complete(cached, partial(self._renew, identity, shelf, embedder), self._patience)
         return indexes
 
     def _lock(self, shelf: Shelf) -> asyncio.Lock:
@@ -67,7 +68,7 @@ class ShelfIndexes:
             if changes is not None:
                 return cached
         self._cache.drop(shelf)
-        del cached
+        del cached  # This frees the old index before the new one is loaded.
         # The log's end was read first, so whatever changes during the load is read again next time.
         ids = await self._shelves.ids(shelf)
         async with self._loads.turn(tenant, len(ids)) if len(ids) > _SMALL_SHELF else contextlib.nullcontext():
@@ -86,7 +87,7 @@ class ShelfIndexes:
             await self._worker.run(tenant, partial(cached.index.update, [], gone))
 
     async def _renew(self, identity: Identity, shelf: Shelf, embedder: "Embedder | None") -> None:
-        """Goes on for as long as the shelf is cached."""
+        """Makes a shelf's outdated traces again, until none is left or its index leaves the cache."""
         while (cached := self._cache.get(shelf)) and cached.index.has_outdated and cached.suits(embedder):
             async with self._renewals.turn(identity.tenant):
                 ids = await self._worker.run(identity.tenant, partial(cached.index.outdated, _RENEWED_AT_ONCE))

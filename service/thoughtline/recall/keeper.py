@@ -35,7 +35,7 @@ class Told(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    """All the work on a content that is worth doing only once, and off the event loop."""
+    """What is computed from a content. It is made once, off the event loop, however often the write is retried."""
 
     content: str
     trace: Trace
@@ -109,7 +109,7 @@ class Keeper:
         held = await self.changeable(identity, scopes, id)
         while not await self._writer.commit(identity.tenant, identity.limits, [held]):
             if await self._shelves.find(identity, scopes, id) is None:
-                return  # Most likely this very deletion, whose reply was lost.
+                return  # Most likely this deletion did succeed, and its reply was lost.
             held = await self.changeable(identity, scopes, id)
 
     async def erase_scope(self, identity: Identity, scope: str) -> int:
@@ -120,7 +120,7 @@ class Keeper:
                 erased += await self._writer.erase(shelf)
                 continue
             tried = set[str]()
-            while owners := await self._own(identity, shelf):
+            while owners := await self._changeable_owners(identity, shelf):
                 tried.update(owners)
                 async for chunk in self._shelves.held(shelf, owners):
                     await self._writer.commit(identity.tenant, identity.limits, chunk)
@@ -147,7 +147,8 @@ class Keeper:
     def _may_change(self, identity: Identity, owner: str) -> bool:
         return identity.sees_all or owner in (NOBODY, self._shelves.person_digest(identity.tenant, identity.person))
 
-    async def _own(self, identity: Identity, shelf: Shelf) -> dict[str, str]:
+    async def _changeable_owners(self, identity: Identity, shelf: Shelf) -> dict[str, str]:
+        """The id of each memory on a shelf that `identity` may change, with the digest of its owner."""
         found = await self._shelves.kinds_and_owners(shelf)
         allowed = {owner for owner in {owner for _, owner in found.values()} if self._may_change(identity, owner)}
         return {id: owner for id, (_, owner) in found.items() if owner in allowed}
@@ -200,5 +201,5 @@ def _joined(twin: Memory, successor: Memory) -> Memory:
 
 
 def _shared_as(memory: Memory, shared: bool | None) -> Memory:
-    """What has no owner cannot be private."""
+    """Applies `shared` if it is given. A memory with no owner cannot be private, so it stays as it is."""
     return memory if shared is None or not memory.owner else replace(memory, private=not shared)

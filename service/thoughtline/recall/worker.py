@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 _SLICE_SECONDS = 0.003
 SHORT, LONG = 1, 4
-"""What a turn costs: the first of a piece of work, and each further one."""
+"""The costs of a turn in the fair queue. Work that needs more than one slice pays `LONG` for the further ones."""
 
 
 class Worker:

@@ -32,6 +32,8 @@ _PAGE = 200
 _MADE_AT_ONCE = 20
 _SLACK = 1.1
 _COMPARE_SECONDS = 600
+_PATIENCE, _PATIENCE_WITH_A_BACKLOG = 1.0, 0.1
+"""For how many seconds searches wait for indexing. A page of changes is done in that time, but a backlog is not."""
 
 
 @dataclass
@@ -39,11 +41,14 @@ class _Progress:
     written: dict[str, int] = field(default_factory=dict)
     """The sessions that have been dealt with, and their last write at that time."""
     until: int = 0
-    """So have all that were written up to this time (µs)."""
+    """Every session that was last written up to this time (µs) has been dealt with."""
     left_out: int = 0
+    """How many sessions were too old to be among the latest `MAX_SESSIONS`."""
     compare_at: float = 0
+    """When the whole list is next compared with the index, even if its size fits."""
 
     def fits(self, size: int) -> bool:
+        """Whether a list that has `size` sessions, apart from its new ones, can be followed from its end alone."""
         known = len(self.written)
         is_in_step = size <= known + self.left_out <= size * _SLACK and known <= MAX_SESSIONS * _SLACK
         return is_in_step and time.monotonic() < self.compare_at
@@ -74,14 +79,16 @@ class SessionIndexes:
                 self._cache.put((tenant, name), cached)
         progress: _Progress = cached.seen
         changed, size = await self._catalog.written_after(tenant, name, progress.until, _PAGE)
-        if len(changed) == _PAGE or not progress.fits(size - sum(each.id not in progress.written for each in changed)):
-            self._cache.complete(cached, partial(self._compare, identity, name, cached, embedder))
+        known = size - sum(each.id not in progress.written for each in changed)
+        if len(changed) == _PAGE or not progress.fits(known):
+            patience = _PATIENCE_WITH_A_BACKLOG if len(changed) == _PAGE else _PATIENCE
+            self._cache.complete(cached, partial(self._compare, identity, name, cached, embedder), patience)
             return cached
         # A session that has only just begun is left for later, when it will have changed anyway.
         while changed and changed[-1].id in ignored:
             changed.pop()
         if changed:
-            self._cache.complete(cached, partial(self._take, identity, name, cached, changed, embedder))
+            self._cache.complete(cached, partial(self._take, identity, name, cached, changed, embedder), _PATIENCE)
         return cached
 
     async def _compare(self, identity: Identity, name: str, cached: Cached, embedder: "Embedder | None") -> None:
@@ -124,7 +131,7 @@ class SessionIndexes:
         return True
 
     async def _add(self, tenant: str, name: str, cached: Cached, done: Sequence[Listed], made: Sequence[Trace]) -> bool:
-        """Says whether it is worth going on."""
+        """Puts gists in the index. It returns False if indexing should stop: the index is gone, or the worker busy."""
         if done:
             await self._worker.run(tenant, partial(cached.index.update, made, [each.id for each in done]))
             cached.seen.written.update((each.id, each.written) for each in done)

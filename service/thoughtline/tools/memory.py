@@ -142,7 +142,7 @@ class Found(Shown, kw_only=True):
     activation: float
     associations: Sequence[str]
     scope: str | None = None
-    """If it is not the scope of the call."""
+    """Its scope, which is given only if it is not that of the call."""
 
     @classmethod
     def of_match(cls, match: Match, caller: Caller, scope: str) -> Self:

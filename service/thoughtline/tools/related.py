@@ -22,12 +22,13 @@ class Purpose(NamedTuple):
     characters: int
     """Of the whole list, as JSON."""
     seconds: float
+    """The time limit. Up to half of it goes to waiting for the model and for indexing."""
     is_query: bool
 
 
 HINT = Purpose(2, 700, 0.045, False)
-RECALL = Purpose(3, 1500, 4, True)
-SEARCH = Purpose(5, 2500, 4, True)
+RECALL = Purpose(3, 1500, 2, True)
+SEARCH = Purpose(5, 2500, 2, True)
 
 
 class Related(msgspec.Struct, rename="camel", omit_defaults=True):

@@ -4,7 +4,7 @@ local limits = {episodic = episodic_limit, semantic = semantic_limit}
 local state = shelves[1].state
 
 local function answer(result)
-  -- WAIT only covers what this connection wrote, and a write that is sent again must wait too.
+  -- WAIT covers only what this connection wrote. This empty write makes a repeated call wait for the replicas too.
   redis.pcall('HINCRBY', state, 'bytes', 0)
   return result
 end
@@ -86,7 +86,8 @@ if bytes > 0 and number(state, 'bytes') + bytes > quota then
   return 'quota'
 end
 
--- Then the writes. A full Redis lets a script go on once it has begun, so one that adds bytes begins by asking for some.
+-- Then the writes. A Redis that is out of memory refuses only a script's first write, and never a deletion. So a change
+-- that adds bytes starts with a write that can be refused.
 if bytes > 0 then
   redis.call('HINCRBY', state, 'bytes', 0)
 end

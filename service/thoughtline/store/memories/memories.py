@@ -9,7 +9,7 @@ from thoughtline.decoding import MAX_COUNT
 from thoughtline.memory.record import Memory
 from thoughtline.store import damage
 from thoughtline.store.memories import scripts
-from thoughtline.store.memories.keys import FORMAT_1, SHARED, Shelf, scopes_key
+from thoughtline.store.memories.keys import FORMAT_1, Shelf, scopes_key
 from thoughtline.store.memories.shelves import Held, Shelves
 from thoughtline.store.memories.writer import UNLIMITED, Draft, Writer
 from thoughtline.store.registry import Registry
@@ -89,7 +89,7 @@ class Memories:
         """Erases all that a person owns or wrote, in others' histories too, and returns how many memories went."""
         digest = self.shelves.person_digest(tenant, person)
         erased = sum([await self.writer.erase(shelf) for shelf in await self.shelves.of_holder(tenant, digest)])
-        # An admin's words may stand on any shelf.
+        # An admin can change anyone's memory, so what a person wrote may be on any shelf.
         async for shelf in self._each_shelf(tenant):
             if shelf.holder == FORMAT_1:
                 continue
@@ -116,7 +116,7 @@ class Memories:
         return resealed
 
     async def _uses(self, identity: Identity, digests: Sequence[str]) -> dict[str, ScopeUse]:
-        """For those of the scopes in which `identity` sees any memory."""
+        """What each of these scopes holds. Those in which `identity` sees no memory are left out."""
         if not digests:
             return {}
         holders = await self.shelves.holders(identity)
@@ -144,15 +144,13 @@ class Memories:
                 yield shelf
 
     async def _missing(self, tenant: str, drafts: Sequence[Draft]) -> list[Draft]:
-        """Those whose id and fact are neither stored nor earlier in the list."""
+        """The drafts whose id and fact are neither stored nor earlier in the list."""
         commands, marks = [], []
         for draft in drafts:
-            memory = draft.memory
-            other = self.shelves.person_digest(tenant, memory.owner) if memory.owner else FORMAT_1
-            for shelf in (self.shelves.shelf(tenant, holder, draft.scope) for holder in (other, SHARED)):
-                fact = f"fact:{self.shelves.fact_digest(shelf, memory, draft.wording)}"
-                commands.append(("HMGET", shelf.scope, f"memory:{memory.memory_id}", f"was:{memory.memory_id}", fact))
-            marks.append({memory.memory_id, fact})
+            id = draft.memory.memory_id
+            facts = self.shelves.fact_fields(tenant, draft.scope, draft.memory, draft.wording)
+            commands += [("HMGET", shelf.scope, f"memory:{id}", f"was:{id}", fact) for shelf, fact in facts.items()]
+            marks.append({id, *facts.values()})
         replies = await self._redis.pipeline(commands[0][1], commands) if commands else []
         missing, taken = [], set[str]()
         for draft, own, first, second in zip(drafts, marks, replies[::2], replies[1::2], strict=True):
@@ -162,13 +160,13 @@ class Memories:
         return missing
 
     async def _erase_from(self, tenant: str, held: Held | None, person: str, digest: str) -> bool:
-        """Says whether the memory went as a whole."""
+        """Takes what a person wrote out of one memory, and says whether that erased the memory as a whole."""
         while held:
             left = held.memory.without(person) if held.memory else None
             if left == held.memory and held.owner != digest:
                 return False
             drafts = [Draft.unembedded(await self.shelves.scope_name(held.shelf) or "", left)] if left else []
-            # What comes back may have been remembered anew, and then it need not.
+            # The earlier version is not restored if its fact has been remembered again meanwhile.
             twin = left and await self.shelves.knowing(tenant, drafts[0].scope, left, drafts[0].wording)
             if await self.writer.commit(tenant, UNLIMITED, [held], [] if twin and twin.id != held.id else drafts):
                 return left is None

@@ -36,7 +36,7 @@ local function record_change(shelf, id)
   redis.call('ZADD', shelf.scopes, now_us, shelf.scope_digest)
 end
 
--- It deletes first, since a full Redis lets a script go on writing once it has begun.
+-- The deletion comes first. A Redis that is out of memory accepts that, and then lets the script's other writes pass.
 local function erase(shelf)
   local bytes = number(shelf.scope, 'bytes')
   redis.call('UNLINK', shelf.scope, shelf.memories, shelf.traces, shelf.order, shelf.changes)

@@ -19,7 +19,7 @@ from thoughtline.store.store import Store
 T = TypeVar("T")
 
 NOBODY = "-"
-"""In the place of an owner's digest."""
+"""Stands for the digest of the owner, for a memory that has none."""
 _CHUNK, _CHUNK_BYTES = 256, 2**19
 
 # A record is JSON, since its context may hold numbers that MessagePack cannot.
@@ -38,6 +38,7 @@ class Held(NamedTuple):
     owner: str
     """The digest of its owner, which is known even if its record is damaged."""
     seen: str
+    """The SHA-1 of its sealed record, by which a commit knows that it has not changed since."""
     memory: Memory | None
     """`None` if it is damaged."""
 
@@ -59,8 +60,14 @@ class Shelves:
     def shelf_for(self, tenant: str, scope: str, memory: Memory) -> Shelf:
         return self.shelf(tenant, self.person_digest(tenant, memory.owner) if memory.private else SHARED, scope)
 
+    def fact_fields(self, tenant: str, scope: str, memory: Memory, wording: str) -> dict[Shelf, str]:
+        """The shelves that may hold a duplicate of a memory, each with the field that would lead to it."""
+        holder = self.person_digest(tenant, memory.owner) if memory.owner else FORMAT_1
+        shelves = [self.shelf(tenant, each, scope) for each in (holder, SHARED)]
+        return {shelf: f"fact:{self.fact_digest(shelf, memory, wording)}" for shelf in shelves}
+
     def fact_digest(self, shelf: Shelf, memory: Memory, wording: str) -> str:
-        """Two people may each share the same fact, since neither may change the other's memory."""
+        """It includes the owner. Two people may each share the same fact, since neither may change the other's."""
         owner = f" of {memory.owner!r}" if memory.owner else ""
         return self._vault.digest("fact", f"{shelf.scope}{owner} {memory.fact(wording)}")
 
@@ -80,7 +87,7 @@ class Shelves:
         return {self.shelf(identity.tenant, holder, scope): scope for scope in scopes for holder in holders}
 
     async def of_holder(self, tenant: str, holder: str) -> list[Shelf]:
-        """Least lately changed first. It is one snapshot, since a shelf that changes would slip past a cursor."""
+        """All of a holder's shelves. They are read at once, since a shelf that changes would slip past a cursor."""
         digests = await self._redis.call("ZRANGE", scopes_key(tenant, holder), 0, -1)
         return [Shelf.of(self._vault, tenant, holder, digest.decode()) for digest in digests]
 
@@ -97,12 +104,10 @@ class Shelves:
 
     async def knowing(self, tenant: str, scope: str, memory: Memory, wording: str) -> Held | None:
         """The memory of the same owner that holds the same fact."""
-        other = self.person_digest(tenant, memory.owner) if memory.owner else FORMAT_1
-        shelves = [self.shelf(tenant, holder, scope) for holder in (other, SHARED)]
-        return await self._find({shelf: f"fact:{self.fact_digest(shelf, memory, wording)}" for shelf in shelves})
+        return await self._find(self.fact_fields(tenant, scope, memory, wording))
 
     async def ids(self, shelf: Shelf) -> list[str]:
-        """Oldest first."""
+        """The ids of a shelf's memories, oldest first."""
         return [id.decode() for id in await self._redis.call("ZRANGE", shelf.order, 0, -1)]
 
     async def latest(self, shelves: Sequence[Shelf], count: int, before: int | None) -> list[tuple[int, str, Shelf]]:
@@ -151,7 +156,7 @@ class Shelves:
         return self._decoded(read_trace, shelf.traces, ids, None)
 
     async def last_changes(self, shelves: Sequence[Shelf]) -> list[Change | None]:
-        """`None` for a shelf that is empty."""
+        """The last entry of each shelf's log, or `None` for a shelf that is empty."""
         commands = [("XREVRANGE", shelf.changes, "+", "-", "COUNT", 1) for shelf in shelves]
         return [log[0] if log else None for log in await self._redis.pipeline(shelves[0].state, commands)]
 

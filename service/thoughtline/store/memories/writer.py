@@ -29,7 +29,7 @@ class Draft(NamedTuple):
 
     @classmethod
     def unembedded(cls, scope: str, memory: Memory) -> "Draft":
-        """The first recall in its scope adds the vectors."""
+        """A draft without vectors. The first recall in its scope adds them."""
         return cls(scope, memory, traced(memory.content), wording_of(memory.content))
 
 
