@@ -53,6 +53,12 @@ def test_the_stateless_revision_passes_with_its_headers(remote):
         assert client.finish() == []
 
 
+def test_a_request_that_the_service_refuses_unread_is_answered_under_its_own_id(remote):
+    node, _ = remote
+    with bridge(f"{node.url}?label=no-colon") as client:
+        assert "KEY:VALUE" in client.error("initialize")["message"]
+
+
 def test_a_wrong_key_or_address_is_named_in_the_answer(remote):
     node, _ = remote
     for url, key, cure in (

@@ -14,12 +14,13 @@ import httpx2
 import msgspec
 
 from thoughtline.mcp import messages, remote_url, revisions
-from thoughtline.mcp.jsonrpc import INTERNAL_ERROR, ProtocolError
+from thoughtline.mcp.jsonrpc import INTERNAL_ERROR, ProtocolError, encode
 from thoughtline.mcp.lines import Lines
 from thoughtline.mcp.messages import Message
 
 _TIMEOUT = httpx2.Timeout(10, read=120)
 _WITHOUT_END = "subscriptions/listen"
+_WITHOUT_ID = b'{"jsonrpc":"2.0","id":null,'
 
 
 class _Result(msgspec.Struct, rename="camel"):
@@ -55,6 +56,9 @@ class Bridge:
             )
         if not body.startswith((b'{"jsonrpc"', b'[{"jsonrpc"')):
             return self._fail(sent, remote_url.refusal(response.status_code, body))
+        if body.startswith(_WITHOUT_ID):
+            # The service refused the request before it read the id, but the client waits for an answer that has it.
+            body = encode(msgspec.json.decode(body) | {"id": sent.id})
         if sent.method == "initialize" and (token := response.headers.get("mcp-session-id")):
             revision = msgspec.json.decode(body, type=_Handshake).result.protocol_version
             self._session = {"Mcp-Session-Id": token, "MCP-Protocol-Version": revision}
