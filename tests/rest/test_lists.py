@@ -160,6 +160,14 @@ def test_a_search_matches_id_name_title_and_labels_and_shows_the_words_in_contex
     assert ids(api, scope=scope, q="null") == []
 
 
+def test_a_search_for_a_whole_id_ignores_the_scope_but_no_other_filter(api, scope):
+    session = start(api, scope, labels={"run": 7})
+    for query in ({}, {"label": "run:7"}, {"status": "active"}):
+        assert ids(api, q=session, scope="elsewhere", **query) == [session]
+    for query in ({"label": "run:8"}, {"status": "completed"}, {"hasFindings": True}, {"until": "2020-01-01"}):
+        assert ids(api, q=session, **query) == []
+
+
 def test_the_feed_counts_findings_and_includes_them_with_the_thought(api):
     session = api.start()
     with api.events("/api/mcp/sse", sessionId=session) as bare, api.events("/api/mcp/sse", include="thought") as full:

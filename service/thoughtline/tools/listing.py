@@ -72,7 +72,7 @@ async def list_sessions(service: Service, caller: Caller, query: SessionsQuery) 
         cursor, timed_out = str(hits[len(page.items) - 1].written), False
     found = SessionList(page.items, cursor, timed_out)
     # Related sessions are not filtered, so they come only with a search that asks for nothing but its words and scope.
-    if query.query and not query.cursor and wanted == Filter(scopes=wanted.scopes, labels=[]):
+    if query.query and not query.cursor and _is_unfiltered(wanted):
         found.related = await _related(service, caller, query.query, hits)
     return found
 
@@ -95,11 +95,17 @@ async def _list(service: Service, caller: Caller, query: SessionsQuery, wanted: 
 async def _search(service: Service, caller: Caller, query: SessionsQuery, wanted: Filter, count: int) -> Hits:
     assert query.query
     address = addresses.parse(query.query)
-    # A whole id needs no search, and works in any scope.
+    # A whole id works in any scope. It needs no search, unless other filters must be applied too.
     if address.kind == "id" and (session := await service.sessions.load(caller.identity, address)):
-        is_wanted = wanted.status in (None, session.head.status)
-        return Hits([Hit(0, session, Highlight(session.head.opening, address.text))] if is_wanted else [])
+        if _is_unfiltered(wanted):
+            return Hits([Hit(0, session, Highlight(session.head.opening, address.text))])
+        wanted = msgspec.structs.replace(wanted, scopes=[session.head.filing.scope])
     return await service.search.page(caller.identity, query.query, wanted, count, query.cursor)
+
+
+def _is_unfiltered(wanted: Filter) -> bool:
+    """Whether it asks for nothing but scopes."""
+    return wanted == Filter(scopes=wanted.scopes, labels=[])
 
 
 TOOLS = (
