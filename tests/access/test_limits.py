@@ -46,6 +46,8 @@ def test_a_session_limit_holds_across_two_nodes(operator, connect, tenant):
     appends = [lambda n=n: apis[n % 2].post(path, json={"thought": f"Step {n}."}) for n in range(20)]
     assert statuses(appends) == {200: 9, 429: 11}
     assert apis[1].start()
+    # One runaway session must not take the brief away from every other chat.
+    assert "Step " in apis[1].get("/api/brief").raise_for_status().text
 
 
 def test_a_tenant_at_its_quota_can_read_export_and_delete(operator, connect, tenant):

@@ -16,7 +16,6 @@ from thoughtline.service import Service
 from thoughtline.thinking.head import Status
 from thoughtline.thinking.summary import Listing, Summary
 from thoughtline.tools import listing, reading
-from thoughtline.tools.reading import InSession
 
 MAX_CHARACTERS = 2000
 UNFINISHED, CONCLUSIONS, FACTS = 2, 3, 8
@@ -52,7 +51,8 @@ async def brief(service: Service, caller: Caller) -> str:
 
 async def _summary(service: Service, caller: Caller, session_id: str) -> Summary | None:
     try:
-        return await reading.summarize(service, caller, InSession(session_id=session_id))
+        session = await reading.find(service, caller, session_id, is_counted=False)
+        return await reading.summary_of(service, caller, session)
     except Failure as failure:
         if failure.code not in (Code.NOT_FOUND, Code.DAMAGED):
             raise

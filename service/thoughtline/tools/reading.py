@@ -55,10 +55,13 @@ class BranchSequence(msgspec.Struct, rename="camel", omit_defaults=True):
     next_cursor: str | None = None
 
 
-async def find(service: Service, caller: Caller, session_id: str | None) -> Session:
-    """The session that a read means. There is no guessing."""
-    address = addresses.of(caller, session_id)
-    session = await service.sessions.find(caller.identity, address) if address else None
+async def find(service: Service, caller: Caller, session_id: str | None, *, is_counted: bool = True) -> Session:
+    """The session that a read names.
+
+    A read that the service makes of its own accord is not `is_counted` against the session's rate limit.
+    """
+    address, load = addresses.of(caller, session_id), service.sessions.find if is_counted else service.sessions.load
+    session = await load(caller.identity, address) if address else None
     if session is None:
         raise no_session(address)
     if session.head.filing.owner not in (None, caller.identity.person):

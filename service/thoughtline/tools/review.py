@@ -50,7 +50,7 @@ async def after_closing(service: Service, caller: Caller, session_id: str, *, wa
 async def _review_and_store(service: Service, caller: Caller, session_id: str) -> Review:
     review = Review([], [])
     try:
-        session = await reading.find(service, caller, session_id)
+        session = await reading.find(service, caller, session_id, is_counted=False)
         review = await service.reviewer.review(caller.identity, partial(_stored_transcript, service, session))
         if review.findings:
             await service.attachments.add_findings(caller.identity, session, review.findings)
