@@ -49,6 +49,13 @@ def other_api(other_node):
         yield client
 
 
+@pytest.fixture(scope="module")
+def store():
+    """An empty Redis for the tests of one module, which may make keys on it."""
+    with Redis() as server:
+        yield server
+
+
 @pytest.fixture
 def own_redis():
     """An empty Redis for one test, which may do with it as it likes."""

@@ -6,7 +6,7 @@ import pytest
 
 from tests.harness.api import Api
 from tests.harness.mcp import Http, Sse
-from tests.harness.servers import Node, Redis
+from tests.harness.servers import Node
 
 PREFIX = "thoughtline://sessions/"
 TENANTS = ("watcher", "other", "ender", "asker")
@@ -27,12 +27,6 @@ def key_of(tenant):
 
 def keys(tenants):
     return ",".join(f"{tenant}:{key_of(tenant)}" for tenant in tenants)
-
-
-@pytest.fixture(scope="module")
-def store():
-    with Redis() as redis:
-        yield redis
 
 
 @pytest.fixture(scope="module")

@@ -5,17 +5,11 @@ import pytest
 from tests.harness.api import Api
 from tests.harness.commands import Operator
 from tests.harness.mcp import Http, Sse
-from tests.harness.servers import Node, Redis
+from tests.harness.servers import Node
 from thoughtline.service import Service
 from thoughtline.settings import Settings
 
 PREFIX = "thoughtline://sessions/"
-
-
-@pytest.fixture(scope="module")
-def store():
-    with Redis() as redis:
-        yield redis
 
 
 @pytest.fixture(scope="module")
