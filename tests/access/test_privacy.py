@@ -134,6 +134,13 @@ def test_the_sweep_fails_when_one_filter_is_taken_out(store, filter, leaks):
         assert re.search("got [^5]", next(found, ""))
 
 
+def test_a_key_with_no_person_cannot_ask_again_for_an_admins_answer(connect, make_key):
+    path = f"/api/sessions/{connect(make_key(person='ada')).start(SECRET)}"
+    request = {"json": {"labels": {"checked": "yes"}}, "headers": {"idempotency-key": "1"}}
+    assert SECRET in connect(make_key(admin=True)).patch(path, **request).text
+    assert connect(make_key()).patch(path, **request).status_code == 404
+
+
 def test_an_admin_and_a_tenant_that_shares_see_it_all(nodes):
     with contextlib.ExitStack() as stack:
         team = Team(stack, nodes[0].url)

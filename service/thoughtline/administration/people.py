@@ -33,10 +33,10 @@ async def erase(service: Service, operator: Identity, tenant: str, person: str) 
     erased = await tenants.erasure(service).erase_person(tenant, person)
     await service.connections.erase(tenant, person)
     await rate_limits.forget(service.store, rate_limits.of_person(service.store, tenant, person))
-    if not (records or any(erased)):
+    if not (records or erased):
         raise Failure(
             Code.NOT_FOUND,
             "This tenant has nothing of such a person. The name must be exactly that of `--person`, or the token's "
             "subject, which `author` shows.",
         )
-    return ErasedPerson(*erased, keys=len(records))
+    return ErasedPerson(*erased or (0, 0, 0), keys=len(records))

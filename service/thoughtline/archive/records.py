@@ -69,9 +69,8 @@ class SessionRecord(_Line, tag="session"):
     conclusion: str = ""
 
     def filing(self) -> Filing:
-        return Filing(
-            self.scope, self.owner, self.shared or not self.owner, self.name, self.title, self.labels, self.guests
-        )
+        shared = self.shared or not self.owner
+        return Filing(self.scope, self.owner, shared, self.name, self.title, self.labels, self.guests, self.editors)
 
     @classmethod
     def of(cls, head: Head, name_digest: str) -> Self:

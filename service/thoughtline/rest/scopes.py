@@ -120,11 +120,14 @@ async def update_memory(request: Request) -> Shown:
     """Changes a memory. New `content` makes a successor with a new id, and keeps the old text as its history."""
     turn, changes = _turn(request), decode_json(MemoryChanges, await request.body())
     told = Told(changes.type, changes.importance, changes.tags, changes.shared)
+    caller = request.caller()
 
     async def edit() -> Shown:
+        if caller.receipt:
+            caller.receipt.quotes = True
         return await memory.edit(request.service, turn.caller, turn.scope, request.path["id"], changes.content, told)
 
-    return await once(request, request.caller(), changes, Shown, edit)
+    return await once(request, caller, changes, Shown, edit)
 
 
 async def erase_scope(request: Request) -> Erased:

@@ -133,6 +133,7 @@ def cognitive(
             raise failure from None
         if caller.receipt:
             caller.receipt.session_id = getattr(result, "session_id", None)
+            caller.receipt.quotes = not traits.get("destructive")  # The other writes answer with memories.
         return Envelope(result, _metadata(name, turn.scope, time.monotonic() - started))
 
     result: Any = Envelope.__class_getitem__(content)  # type: ignore[attr-defined]

@@ -16,10 +16,11 @@ from thoughtline.store.store import Store
 from thoughtline.store.tenant import tenant_of
 
 
-class PersonErased(NamedTuple):
+class Counts(NamedTuple):
+    """What the erasure of a person has removed."""
+
     sessions: int
     thoughts: int
-    """Those in sessions that others wrote to as well. Their steps remain, without their text."""
     memories: int
 
 
@@ -49,16 +50,16 @@ class Erasure:
         """Deletes every key of a tenant, and yields counts of sessions as they go."""
         async for removed in self._empty(tenant):
             yield removed
-        # For a while, workers still honour its revoked keys, and enrol it for writes that they have just made. What
-        # they write meanwhile goes in the second round. Any later write puts it back on the list.
+        # For a few seconds, workers may still accept the tenant's revoked keys and add it to the list of tenants. A
+        # second round deletes what they write meanwhile. A write after that puts the tenant back on the list.
         await asyncio.sleep(ENROLMENT_SECONDS)
         await self._store.redis.call("ZREM", schema.TENANTS, tenant, durable=True)
         async for removed in self._empty(tenant):
             yield removed
 
-    async def erase_person(self, tenant: str, person: str) -> PersonErased:
-        """Deletes the sessions and memories that are a person's own, and blanks their thoughts in all the others."""
-        names, redaction = Lists(self._store, tenant), Redaction(self._store, tenant, person)
+    async def erase_person(self, tenant: str, person: str) -> Counts | None:
+        """Deletes a person's own sessions and memories, and redacts the others. `None` if they had written nothing."""
+        names, redaction = Lists(self._store, tenant), Redaction(self._store, self._catalog, tenant, person)
         own = self._store.vault.person(tenant, person)
         lists = (own, names.author(person), names.guest(person))
         ids = list({each.id: None for name in lists for each in await self._catalog.walk(tenant, name)})
@@ -72,18 +73,21 @@ class Erasure:
                     else:
                         thoughts += await redaction.redact(session)
             sessions += await self._catalog.remove(tenant, sorted(doomed))
+        memories = await self._memories.erase_person(tenant, person)
         await self._discard_answers(tenant, own)
         if ids:
             # The feed has no text, but shows when they worked. A subscriber that is behind is told to read again.
             await self._store.redis.call("XTRIM", schema.of(tenant).feed, "MAXLEN", 0, durable=True)
-        return PersonErased(sessions, thoughts, await self._memories.erase_person(tenant, person))
+        return Counts(sessions, thoughts, memories) if ids or memories else None
 
     async def _discard_answers(self, tenant: str, person: str) -> None:
+        """Drops the answers that are kept for the person's own requests, and any that may quote what they wrote."""
         redis, keys = self._store.redis, schema.of(tenant)
         async for page in scanning.pairs(self._store, "ZSCAN", keys.answers):
-            people = await redis.pipeline(keys.state, [("HGET", key, "person") for key in page])
-            if theirs := [key.decode() for key, whose in zip(page, people, strict=True) if whose == person.encode()]:
-                await discard(redis, tenant=tenant_of(self._store, tenant), receipts=theirs)
+            rows = await redis.pipeline(keys.state, [("HMGET", key, "person", "quotes") for key in page])
+            found = zip(page, rows, strict=True)
+            if doomed := [key.decode() for key, (whose, quotes) in found if quotes or whose == person.encode()]:
+                await discard(redis, tenant=tenant_of(self._store, tenant), receipts=doomed)
 
     async def _empty(self, tenant: str) -> AsyncIterator[int]:
         async for removed in self.prune(tenant, 0):

@@ -20,9 +20,14 @@ def chunk_of(session: Session) -> int:
 
 
 async def rewrite(store: Store, tenant: str, session: Session, change: Callable[[bytes], bytes]) -> None:
-    """Puts each sealed entry through `change`, but for a few that arrive at the last moment."""
+    """Puts each sealed entry through `change`, in order.
+
+    The caller must check the result. A few thoughts that arrive at the last moment are copied as they are, and nothing
+    changes if Redis loses the new stream, or if another rewrite of the session finishes first.
+    """
     thoughts, chunk = session.stream, chunk_of(session)
     staged = schema.of(tenant).staging(session.head.id, os.urandom(8).hex())[-1]
+    generation = int(await store.redis.call("HGET", session.hash, "generation") or 0)
     done = grown = 0
     outcome = "staged"
     try:
@@ -34,12 +39,13 @@ async def rewrite(store: Store, tenant: str, session: Session, change: Callable[
             for _, (_, version, _, sealed) in rows:
                 steps.append(scripts.Row(version, change(sealed)))
                 grown += len(steps[-1].entry) - len(sealed)
-            outcome = await scripts.reseal(
+            outcome = await scripts.rewrite(
                 store.redis,
                 tenant=tenant_of(store, tenant),
                 session=session.hash,
                 thoughts=thoughts,
                 staged=staged,
+                generation=generation,
                 before=done,
                 last=len(rows) < chunk,
                 grown=grown,

@@ -1,4 +1,4 @@
-"""The scripts that build a session up unseen, and then put it in its place at one stroke."""
+"""The scripts of import, re-encryption and erasure. Most build a session under staging keys, and then rename those."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -30,7 +30,7 @@ class Part(Struct):
     lists: str = ""
     owner: str = ""
     written: str = ""
-    """Its place in its lists (µs)."""
+    """Its score in its lists (µs)."""
 
 
 class Step(Struct):
@@ -65,14 +65,15 @@ async def restore(
 ) -> list[Restored]: ...
 
 
-@script("../tenant.lua", "stage.lua", "reseal.lua", durable=True)
-async def reseal(
+@script("../tenant.lua", "stage.lua", "rewrite.lua", durable=True)
+async def rewrite(
     redis: RedisClient,
     *,
     tenant: Tenant,
     session: Key,
     thoughts: Key,
     staged: Key,
+    generation: int,
     before: int,
     last: bool,
     grown: int,

@@ -1,7 +1,7 @@
 -- Removes receipts, and frees what they were charged.
 for _, receipt in ipairs(receipts) do
   local found = redis.pcall('HMGET', receipt, 'cost', 'person', 'session')
-  redis.call('UNLINK', receipt) -- First, as in claim.lua.
+  redis.call('UNLINK', receipt) -- First, since a full Redis lets a script go on writing once it has begun.
   redis.call('ZREM', prefix .. 'answers', receipt)
   local cost, id = tonumber(found[1]), found[3]
   if cost and id == '' then

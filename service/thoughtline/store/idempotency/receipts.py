@@ -45,7 +45,8 @@ class Receipts:
     ) -> R:
         """The result of `operation`, or the one kept under `key`. A failure is not kept, so it can be tried again."""
         vault, tenant_keys = self._store.vault, schema.of(identity.tenant)
-        whose = f"\0{identity.owner}" if identity.owner else ""
+        # An admin's answer may show what is private, so a key with no person must not be able to ask for it again.
+        whose = f"\0{identity.owner}" if identity.owner else "\0\0admin" if identity.admin else ""
         receipt = Receipt(
             tenant_keys.receipt(vault.digest("idempotency", f"{identity.tenant}\0{key}{whose}")),
             bytes.fromhex(vault.digest("request", request)),
@@ -106,6 +107,7 @@ class _Claim:
                 answer=seal_answer(vault, receipt, result),
                 person=vault.person(tenant, self._identity.person),
                 session_id=receipt.session_id or "",
+                quotes=receipt.quotes,
             ):
                 raise AlreadyAnswered
         return result

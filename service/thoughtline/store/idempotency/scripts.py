@@ -28,7 +28,7 @@ async def release(redis: RedisClient, *, receipt: Key, claimant: str) -> None: .
 
 @script("../tenant.lua", "keep.lua", "settle.lua", durable=True)
 async def settle(
-    redis: RedisClient, *, tenant: Tenant, receipt: Key, answer: bytes, person: str, session_id: str
+    redis: RedisClient, *, tenant: Tenant, receipt: Key, answer: bytes, person: str, session_id: str, quotes: bool
 ) -> bool: ...
 
 

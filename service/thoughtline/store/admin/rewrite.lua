@@ -1,4 +1,4 @@
--- Stages some of a session's thoughts, rewritten. With `last`, then puts the staged stream instead of the old.
+-- Stages some of a session's thoughts, rewritten. With `last`, the staged stream then replaces the old one.
 -- Returns 'staged', 'swapped', 'behind' or 'lost'.
 local MOST_BEHIND = 16
 
@@ -15,9 +15,11 @@ if not last then
   return 'staged'
 end
 
--- The compare: the session must still hold the very write that the staged stream ends with.
+-- The session must still hold the very write that the staged stream ends with. And no other rewrite may have finished
+-- since this one began, or this one would bring back what that one has erased.
+local is_current = (tonumber(redis.call('HGET', session, 'generation')) or 0) == generation
 local ours, theirs = redis.call('XRANGE', staged, step, step)[1], redis.call('XRANGE', thoughts, step, step)[1]
-if not (ours and theirs and ours[2][2] == theirs[2][2] and redis.call('EXISTS', session) == 1) then
+if not (is_current and ours and theirs and ours[2][2] == theirs[2][2] and redis.call('EXISTS', session) == 1) then
   redis.call('UNLINK', staged)
   return 'lost'
 end
@@ -29,6 +31,7 @@ for index, late in ipairs(redis.call('XRANGE', thoughts, step + 1, '+')) do
   stage(staged, step + index, late[2][2], late[2][4])
 end
 put_in_place(staged, thoughts)
+redis.call('HSET', session, 'generation', generation + 1)
 redis.call('HINCRBY', session, 'bytes', grown)
 charge(redis.call('HGET', session, 'owner'), grown)
 finish()
