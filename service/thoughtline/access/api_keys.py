@@ -1,4 +1,4 @@
-"""Makes API keys, and checks those that were made and those in the settings."""
+"""Makes API keys, and checks both the stored ones and those in the settings."""
 
 import hashlib
 import hmac
@@ -35,7 +35,7 @@ def mint(
 
 
 def id_of(key: bytes) -> str | None:
-    """The id in a key that has the form of a made one."""
+    """The id in a key that has the form that `mint` gives, or else `None`."""
     made = _MADE.fullmatch(key)
     return made[1].decode() if made else None
 
@@ -74,15 +74,15 @@ class GivenKeys:
         return any(id == self._id(hashed, tenant) for hashed in self._hashes.get(tenant, ()))
 
     def _id(self, hashed: bytes, tenant: str) -> str:
-        # Keyed, since a ticket shows this id, and a key that a person chose might be guessed from its bare hash.
+        # The digest is keyed, since a ticket shows this id, and a weak key might be guessed from its bare hash.
         return GIVEN + self._vault.digest("key", hashed + tenant.encode())
 
 
 def _hash(key: bytes, person: str | None = None) -> bytes:
-    """A made key has 256 random bits, so a slow hash would add nothing.
+    """A key that we make has 256 random bits, so a slow hash would add nothing.
 
-    The hash covers the person, so a reader of the record that knows nothing of people finds that the key is wrong.
-    The byte before the name is one that no header can hold, so no caller can add the name to the key.
+    The hash covers the person. A node of format 1, which ignores people, therefore refuses a person's key and does not
+    show them the whole tenant. No header can hold the line break before the name, so no caller can send both as a key.
     """
     return hashlib.sha256(key + (b"\n" + person.encode() if person else b"")).digest()
 

@@ -1,4 +1,4 @@
-"""Records who did what, for the audit trail."""
+"""Records who did what in the audit trail. It names the actor, and merges repeated reads into one event."""
 
 import logging
 import time
@@ -51,9 +51,9 @@ class Audit:
         self._merged_until: Cache[tuple[str, ...], float] = Cache(ENTRIES)
 
     async def record(self, identity: Identity, action: Action, target: str, *, tenant: str | None = None) -> None:
-        """`target` is an id or a digest, and never users' text. An operator, who is of no tenant, gives `tenant`.
+        """`target` is an id or a digest, and never users' text. An operator has no tenant, and so passes `tenant`.
 
-        The act has happened by now, so it must not seem to fail. If Redis does not take the event, the log gets it.
+        This never fails, since that would hide an act that has happened. If Redis refuses the event, it is logged.
         """
         source = identity.grant.source if isinstance(identity, Admitted) else COMMAND
         via = _VIA.get(source) or f"key {source[: len(GIVEN) + 12]}"

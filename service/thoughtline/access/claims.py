@@ -12,7 +12,7 @@ _ABOUT_SIGN_IN = frozenset({"openid", "profile", "email", "address", "phone", "o
 _LATEST = 2**53
 
 
-class Rules:
+class ClaimRules:
     def __init__(self, settings: Settings) -> None:
         self.subject_claim = settings.subject_claim
         self._tenant_claim = settings.tenant_claim

@@ -21,7 +21,7 @@ async def examine_sign_in(issuer: "Issuer | None", settings: Settings, token: st
         if token is not None:
             yield Check("fault", "token", "No token is accepted, since THOUGHTLINE_OIDC_ISSUER is not set.")
         return
-    await issuer.provider.ask()
+    await issuer.provider.refresh()
     if fault := issuer.provider.fault:
         advice = "Check THOUGHTLINE_OIDC_ISSUER, and that this machine can reach it."
         yield Check("fault", "sign-in", f"Cannot read the metadata and keys of {issuer.url}: {fault}. {advice}")

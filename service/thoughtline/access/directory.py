@@ -1,6 +1,6 @@
-"""A worker's copy of the stored API keys and tenants' terms, for those that it has met.
+"""A worker's copy of the stored API keys and tenants' terms, for those that its requests have used.
 
-The copy is kept right by the store's log of changes, so its cost does not grow with the number of tenants. While
+The store's log of changes invalidates the copy, so its cost does not grow with the number of tenants. While
 requests come, the log is read once a second. While there are only open streams, pub/sub says when to read it. With
 neither, nothing is sent to Redis.
 """
@@ -22,9 +22,9 @@ from thoughtline.store.redis.pubsub import PubSub
 from thoughtline.store.store import Store
 
 FRESH_SECONDS = 1.0
-"""A request is judged by what was stored at most so long ago."""
+"""A request is judged by a copy that is at most this old."""
 RELOAD_SECONDS = 60.0
-"""How often an entry that is in use is read again, in case it changed with no word in the log, as by a restore."""
+"""How often an entry that is in use is read again, in case a restore has changed it without an entry in the log."""
 LISTEN_SECONDS = 30.0
 """How often the log is read for open streams, in case pub/sub has lost a message unnoticed."""
 
@@ -126,7 +126,7 @@ class Directory:
 
     async def _read_closed(self) -> None:
         is_closed = await StoredKeys(self._store).is_closed()
-        # Closed is for good, so that a Redis that loses its data does not open the door.
+        # A store that was closed stays closed, so that a Redis which loses its data does not let everyone in.
         if not self._is_closed:
             self._is_closed = is_closed
             if is_closed:

@@ -22,7 +22,7 @@ STDIO = "stdio"
 class Grant(msgspec.Struct, frozen=True):
     tenant: str
     source: str
-    """What the grant lasts no longer than: the id of an API key, or one of the constants above."""
+    """The id of an API key, or one of the constants above. The grant ends when its source does."""
     name: str | None = None
     read_only: bool = False
     expires: float = math.inf
@@ -41,7 +41,7 @@ class Admitted(Identity, frozen=True, kw_only=True):
     member: tuple[str, str] | None = None
     """The tenant and the person, where a person's requests are counted apart from the team's."""
     address: str | None = None
-    """The client's, where requests are counted by address."""
+    """The client's IP address, where requests are counted by address."""
 
 
 class Expired(Failure):

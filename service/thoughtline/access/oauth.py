@@ -6,7 +6,7 @@ from typing import Any
 
 import jwt
 
-from thoughtline.access.claims import Rules, words
+from thoughtline.access.claims import ClaimRules, words
 from thoughtline.access.grant import Expired, Grant, refused
 from thoughtline.access.provider import Provider, is_secure
 from thoughtline.access.site import origin_of
@@ -31,7 +31,7 @@ class Issuer:
             raise misconfigured(
                 "THOUGHTLINE_OIDC_ISSUER needs THOUGHTLINE_OIDC_AUDIENCE, or tokens for other services would pass."
             )
-        self.rules = Rules(settings)
+        self.rules = ClaimRules(settings)
         self.provider = Provider(url)
         self.how_to_sign_in = f"Sign in at {url}, and send the access token as `Authorization: Bearer TOKEN`."
         self._typed_url = url
@@ -39,7 +39,7 @@ class Issuer:
 
     @property
     def url(self) -> str:
-        """As the issuer itself spells it, once it has answered. Clients compare the two exactly (RFC 8414)."""
+        """The URL as the issuer spells it, once it has answered, since clients need an exact match (RFC 8414)."""
         return self.provider.metadata.issuer if self.provider.metadata else self._typed_url
 
     async def check(self, token: bytes, chosen: str | None = None) -> Grant:
@@ -76,7 +76,7 @@ class Issuer:
     async def _claims(self, token: bytes, header: dict[str, Any]) -> dict[str, Any]:
         if claims := self._verified(token, header):
             return claims
-        await self.provider.ask()  # The key may be newer than any fetch so far.
+        await self.provider.refresh()  # The key may be newer than any fetch so far.
         if claims := self._verified(token, header):
             return claims
         if self.provider.fault:
@@ -131,7 +131,7 @@ class Issuer:
         return failure
 
     def _log(self, failure: Failure) -> None:
-        """The cure for a genuine token is the operator's, who does not see what clients are told."""
+        """Only the operator can mend the settings that refuse a genuine token, and they do not see the answer."""
         now = time.monotonic()
         if now >= (self._quiet_until.get(failure.message) or 0):
             self._quiet_until.put(failure.message, now + LOG_SECONDS, 1)

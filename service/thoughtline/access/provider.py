@@ -47,22 +47,22 @@ class Provider:
         """While the issuer is away, the keys that it last gave stay good."""
         self.fault: str | None = None
         """Why the last fetch failed, if it did."""
-        self._asked_at = -math.inf
-        """When the last fetch that has ended began."""
+        self._fetched_at = -math.inf
+        """When the latest finished fetch began."""
         self._fetching = SingleFlight(self._fetch)
         self._refresher: asyncio.Task[None] | None = None
 
-    async def meet(self) -> None:
-        """Returns once the issuer has been asked at least once."""
+    async def load(self) -> None:
+        """Starts the refresh in the background, and returns once the first fetch has ended."""
         self._refresher = self._refresher or asyncio.create_task(self._keep_fresh())
-        if self._asked_at == -math.inf:
+        if self._fetched_at == -math.inf:
             await self._fetching.run(None)
 
-    async def ask(self) -> None:
+    async def refresh(self) -> None:
         """Returns once a fetch that began after this call has ended."""
         now = time.monotonic()
-        await self.meet()
-        while self._asked_at < now:
+        await self.load()
+        while self._fetched_at < now:
             await self._fetching.run(None)
 
     async def close(self) -> None:
@@ -73,11 +73,11 @@ class Provider:
     async def _keep_fresh(self) -> None:
         while True:
             await asyncio.sleep(RETRY_SECONDS)
-            if self.fault or time.monotonic() > self._asked_at + REFRESH_SECONDS - RETRY_SECONDS:
+            if self.fault or time.monotonic() > self._fetched_at + REFRESH_SECONDS - RETRY_SECONDS:
                 await self._fetching.run(None)
 
     async def _fetch(self, _: None) -> None:
-        await asyncio.sleep(max(0, self._asked_at + FETCH_PAUSE_SECONDS - time.monotonic()))
+        await asyncio.sleep(max(0, self._fetched_at + FETCH_PAUSE_SECONDS - time.monotonic()))
         began = time.monotonic()
         try:
             self.metadata, keys = await _discover(self._url)
@@ -88,7 +88,7 @@ class Provider:
             self.fault = fault
         else:
             self.keys, self.fault = [key for key in keys if key.get("use", "sig") == "sig"], None
-        self._asked_at = began
+        self._fetched_at = began
 
 
 def is_secure(url: str) -> bool:

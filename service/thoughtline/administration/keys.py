@@ -14,6 +14,7 @@ from thoughtline.access.directory import FRESH_SECONDS
 from thoughtline.access.grant import checked_name
 from thoughtline.administration import amounts
 from thoughtline.caller import DEFAULT_TENANT, Identity
+from thoughtline.decoding import VERBATIM
 from thoughtline.errors import Code, Failure
 from thoughtline.service import Service
 from thoughtline.store.access.api_keys import KeyRecord, StoredKeys
@@ -28,12 +29,13 @@ class Options(msgspec.Struct, rename="camel"):
     """A blank `person` or `expires` is refused, since taking it as left out would make a wider key than was meant."""
 
     name: Annotated[str | None, Meta(description="What the key is for")] = None
-    person: Annotated[str | None, Meta(description="Who holds the key", extra={"verbatim": True})] = None
+    person: Annotated[str | None, Meta(description="Who holds the key"), VERBATIM] = None
     admin: Annotated[bool, Meta(description="Whether the key sees all of its tenant")] = False
     read_only: bool = False
     expires: Annotated[
         Any,
-        Meta(description="A length of time, such as 90d, or a date", extra={"read": _read_expiry, "verbatim": True}),
+        Meta(description="A length of time, such as 90d, or a date", extra={"read": _read_expiry}),
+        VERBATIM,
     ] = None
 
 
@@ -63,14 +65,14 @@ async def create(service: Service, operator: Identity, tenant: str, options: Opt
     stored = StoredKeys(service.store)
     others = await stored.all()
     tenants = await Tenants(service.store).names() | {other.tenant for other in others}
-    warnings = _near_misses("tenant", tenant, tenants)
+    warnings = _case_warnings("tenant", tenant, tenants)
     if person:
-        warnings += _near_misses(
+        warnings += _case_warnings(
             "person", person, {each.person for each in others if each.tenant == tenant and each.person}
         )
     if not await stored.is_closed():
         await stored.close()
-        await asyncio.sleep(FRESH_SECONDS)  # Until no worker goes by what it read before.
+        await asyncio.sleep(FRESH_SECONDS)  # By then every worker has learnt that the store is closed.
         warnings.append(_closing_notice(service))
     await stored.add(record)
     await service.audit.record(operator, "key.create", record.id, tenant=tenant)
@@ -113,7 +115,7 @@ async def revoke(service: Service, operator: Identity, id: str, tenant: str | No
     except Failure as failure:
         if failure.code is not Code.DAMAGED:
             raise
-        await stored.remove(id)  # It lets nobody in, and its tenant is unknown, so no trail can take the event.
+        await stored.remove(id)  # Its tenant cannot be read, so there is no audit trail to record this in.
         return id
     if record is None or tenant not in (None, record.tenant):
         where = "GET /api/admin/tenants/{tenant}/keys" if tenant else "`thoughtline keys list`"
@@ -127,7 +129,7 @@ async def revoke_all(service: Service, operator: Identity, records: Sequence[Key
     for record in records:
         await stored.remove(record.id)
         await service.audit.record(operator, "key.revoke", record.id, tenant=record.tenant)
-    # The keys are revoked by now. The rest is on the tenant's shard, whose absence must not make that seem to fail.
+    # The keys are revoked by now. The clean-up needs the tenant's shard, and must not fail the call if that is away.
     with contextlib.suppress(Failure):
         for record in records:
             await stored.forget_use(record.tenant, record.id)
@@ -143,7 +145,7 @@ async def _count_people(service: Service, tenant: str) -> None:
         await tenants.change(tenant, {"team": 1 if is_team else None})
 
 
-def _near_misses(what: str, name: str, known: set[str]) -> list[str]:
+def _case_warnings(what: str, name: str, known: set[str]) -> list[str]:
     return [
         f"The {what} `{other}` exists already, and differs from `{name}` only in letter case. They share nothing: "
         "if you meant that one, revoke this key."

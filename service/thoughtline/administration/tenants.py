@@ -22,14 +22,14 @@ from thoughtline.store.admin.erasure import Erasure
 AT_ONCE = 50
 
 Advance = Callable[[int], None]
-"""Is told how many more sessions have been dealt with."""
+"""A progress callback, which is told how many more sessions have been dealt with."""
 
 
 class Use(NamedTuple):
     sessions: int
     bytes: int
     requests: int
-    """The whole tenant's in the current minute, with those that workers have leased ahead."""
+    """The whole tenant's requests in the current minute, including those that workers have leased ahead."""
 
 
 class Report(NamedTuple):
@@ -65,7 +65,7 @@ async def use_of(service: Service, identity: Identity) -> Use:
 
 
 async def reports(service: Service, only: str | None = None) -> list[Report]:
-    """Of every tenant by name, or of `only` that one."""
+    """A report on every tenant, in the order of their names, or on `only` one."""
     stored = Tenants(service.store)
     holders = Counter(record.tenant for record in await keys.of_tenant(service, only))
     names = [only] if only else sorted(await stored.names() | set(holders))
@@ -103,7 +103,7 @@ async def erase(service: Service, operator: Identity, tenant: str, advance: Adva
     await keys.revoke_all(service, operator, records)
     async for removed in erasure(service).erase(tenant):
         advance(removed)
-    await changes.start_afresh(service.store)
+    await changes.clear(service.store)
     return Erased(use.sessions, len(records))
 
 

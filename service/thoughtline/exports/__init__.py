@@ -19,7 +19,7 @@ NAME_CHARACTERS = 50
 _WORD = r"[^\W_]+"
 
 TURN_SECONDS = 0.002
-"""After so long, other requests get their turn."""
+"""An export yields to the event loop whenever it has rendered for this long."""
 
 
 class Document(Protocol):

@@ -73,5 +73,5 @@ def _node(entry: Entry) -> str:
 def _label(text: str) -> str:
     text = wording.one_line(text)
     label = text[:LABEL_CHARACTERS] + ("…" if len(text) > LABEL_CHARACTERS else "")
-    parted = _PAIRS.sub("\\g<0>\N{WORD JOINER}", label)
-    return _SYNTAX.sub(lambda found: f"#{ord(found[0])};", parted)
+    separated = _PAIRS.sub("\\g<0>\N{WORD JOINER}", label)
+    return _SYNTAX.sub(lambda found: f"#{ord(found[0])};", separated)

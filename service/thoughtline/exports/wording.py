@@ -1,4 +1,4 @@
-"""What every view of a session says alike, and how it shows characters that would act instead of appearing."""
+"""The phrases that all views of a session share, and how they make control characters visible and harmless."""
 
 import re
 

@@ -1,7 +1,7 @@
 """Passes MCP between standard input and output and a remote Thoughtline.
 
-A client could reach that service by itself. But only a process in the project's folder can tell it which project that
-is, and so give each repository its own scope with no setting for each.
+An editor could call the service directly, but the service cannot see the editor's folder. This process runs in that
+folder and sends the repository's scope with each call, so that no project needs a setting of its own.
 """
 
 import asyncio
@@ -19,7 +19,7 @@ from thoughtline.mcp.lines import Lines
 from thoughtline.mcp.messages import Message
 
 _TIMEOUT = httpx2.Timeout(10, read=120)
-_WITHOUT_END = "subscriptions/listen"
+_ENDLESS_METHOD = "subscriptions/listen"
 _WITHOUT_ID = b'{"jsonrpc":"2.0","id":null,'
 
 
@@ -42,7 +42,7 @@ class Bridge:
         self._notifications: asyncio.Task[None] | None = None
 
     async def serve(self, source: BinaryIO) -> None:
-        await self._lines.serve(source, endless=_WITHOUT_END)
+        await self._lines.serve(source, endless=_ENDLESS_METHOD)
 
     async def _forward(self, sent: Message, line: bytes) -> None:
         try:

@@ -15,7 +15,7 @@ from thoughtline.mcp import dispatch, messages, remote, revisions, streams, toke
 from thoughtline.mcp.jsonrpc import INVALID_REQUEST, ProtocolError
 from thoughtline.mcp.remote import Remote
 from thoughtline.monitoring.calls import record_failure
-from thoughtline.store.mcp.connections import Relay, too_many_answers
+from thoughtline.store.mcp.connections import RelayState, too_many_answers
 
 TRANSPORT = "http+sse"
 REVISION = "2024-11-05"
@@ -37,7 +37,7 @@ async def connect(request: Request) -> Reply:
         await request.service.gate.count(request.identity)
         return _stream(request)
     except Failure as failure:
-        return await _come_back(request, failure)
+        return await _refuse_stream(request, failure)
 
 
 def _stream(request: Request) -> EventStream:
@@ -66,7 +66,7 @@ def _stream(request: Request) -> EventStream:
     return streams.of_connection(request, connection.id, last, token, opening.encode())
 
 
-async def _come_back(request: Request, failure: Failure) -> Reply:
+async def _refuse_stream(request: Request, failure: Failure) -> Reply:
     record_failure(failure.code)
     return sse.refusal(request, failure)
 
@@ -95,8 +95,8 @@ async def receive(request: Request) -> Reply:
     return Reply(status=202, headers=())
 
 
-async def _wait_for_stream(request: Request, id: str) -> Relay:
-    """A message whose answer could not be sent is refused, and so has no effect."""
+async def _wait_for_stream(request: Request, id: str) -> RelayState:
+    """Waits until a stream can take the answer. If none can, the message is refused before it has any effect."""
     started, pause = time.monotonic(), 0.01
     while True:
         relay = await request.service.connections.inspect(request.identity, id)
@@ -112,6 +112,6 @@ async def _wait_for_stream(request: Request, id: str) -> Relay:
 
 
 ROUTES = (
-    Route("GET", "/sse", connect, Access.PROTOCOL, unavailable=_come_back, hint="Streamable HTTP is at /mcp."),
+    Route("GET", "/sse", connect, Access.PROTOCOL, unavailable=_refuse_stream, hint="Streamable HTTP is at /mcp."),
     Route("POST", MESSAGES, receive, Access.PROTOCOL),
 )

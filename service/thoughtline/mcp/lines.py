@@ -11,7 +11,7 @@ from thoughtline.mcp.jsonrpc import ProtocolError
 from thoughtline.mcp.messages import EDGE_BYTES, Message
 
 MAX_IN_FLIGHT = 256
-"""Further lines wait in the pipe."""
+"""While this many requests are running, further lines wait in the pipe."""
 
 
 class Lines:
@@ -27,8 +27,8 @@ class Lines:
         self._ended = asyncio.Event()
 
     async def serve(self, source: BinaryIO, endless: str | None = None) -> None:
-        """Returns once the input has ended and every request has its answer, but for those of the method `endless`."""
-        # In a thread, since no event loop can wait on a file, or on a pipe under Windows.
+        """Returns once the input has ended and every request has its answer, except those of the method `endless`."""
+        # A thread reads the input, since no event loop can wait on a file, or on a pipe under Windows.
         threading.Thread(target=self._read, args=(source, asyncio.get_running_loop()), daemon=True).start()
         await self._ended.wait()
         if due := [task for task, sent in self._requests.items() if sent.method != endless]:

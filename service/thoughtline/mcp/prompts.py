@@ -78,7 +78,7 @@ async def get(peer: Peer, message: Message) -> dict[str, Any]:
 
 
 def _offered(peer: Peer) -> dict[str, Prompt]:
-    """Those that ask for no tool that the client lacks."""
+    """The prompts to list. One that names the thinking tool is left out if the client does not have that."""
     can_think = _tool_name(peer) is not None
     return {name: prompt for name, prompt in PROMPTS.items() if can_think or "{tool}" not in prompt.text}
 

@@ -1,4 +1,4 @@
-"""How a command on a user's machine reaches a remote Thoughtline. It imports little, since a hook is in a hurry."""
+"""How a command on a user's machine reaches a remote Thoughtline. It imports little, so that a hook starts fast."""
 
 import json
 import os

@@ -56,7 +56,7 @@ class Stdio:
             listener.cancel()
         caller = replace(self._caller, client=self.client)
         peer = _Local(self.service, caller, self.revision, self)
-        if sent.method == "call_tool":  # As one client's documentation has it.
+        if sent.method == "call_tool":  # One client's documentation gives this name for the method.
             sent.method = "tools/call"
         is_stateless = sent.method == "server/discover" or revisions.is_stateless(sent.params.meta)
         if is_stateless and sent.id is not None and sent.method != "initialize":

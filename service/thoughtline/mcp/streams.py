@@ -63,7 +63,7 @@ class _ConnectionStream:
                     if events := self._events(found, watch.take()):
                         yield events
                     if not found.answers:
-                        await watch.wait(self._patience())
+                        await watch.wait(self._wait_seconds())
                     found = await self._collect()
         finally:
             if self._has_held:
@@ -72,10 +72,10 @@ class _ConnectionStream:
 
     def _hear(self) -> None:
         self._has_news = True
-        self._watch.stirred.set()
+        self._watch.wakeup.set()
 
-    def _patience(self) -> float | None:
-        """How long to wait for news before looking anyway."""
+    def _wait_seconds(self) -> float | None:
+        """How long to wait for an announcement before asking Redis anyway; `None` for no limit."""
         if self._has_news:
             return 0.5 + random.random()
         return self._renew_at - time.monotonic() if self._has_state else None

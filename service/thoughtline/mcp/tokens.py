@@ -1,4 +1,4 @@
-"""The name of an HTTP connection is a signed token, so any node knows it, at any time, with nothing stored."""
+"""Issues and reads the signed tokens that name HTTP connections, so that any node knows one with nothing stored."""
 
 import os
 from functools import lru_cache

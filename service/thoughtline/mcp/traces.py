@@ -1,4 +1,4 @@
-"""Tells a request's span about its MCP message. It stands apart, so that a request that is not traced pays nothing."""
+"""Tells a request's span about its MCP message. It is a wrapper, so that an untraced request pays nothing for it."""
 
 import msgspec
 
@@ -21,7 +21,7 @@ class _Answer(msgspec.Struct):
 
 
 async def answer(peer: Peer, sent: Message) -> tuple[int, bytes]:
-    """As `dispatch.answer`."""
+    """Calls `dispatch.answer`, and records the method, the tool and any error for the span."""
     observation = current.get()
     if observation is None or isinstance(sent, Batch):
         return await dispatch.answer(peer, sent)

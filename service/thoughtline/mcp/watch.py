@@ -16,12 +16,12 @@ from thoughtline.store.feed.events import START, EventId
 
 
 class Watch:
-    """Changes that have not been taken yet merge, so a slow client costs no memory."""
+    """The resources that one client follows. Changes to one of them are coalesced, so a slow client costs no memory."""
 
     def __init__(self, service: Service, identity: Identity, cursor: EventId = START) -> None:
         self.cursor = cursor
         """Every change up to here has been taken, or waits to be."""
-        self.stirred = asyncio.Event()
+        self.wakeup = asyncio.Event()
         self._service = service
         self.identity = identity
         self._resumed = cursor
@@ -42,8 +42,8 @@ class Watch:
     async def wait(self, seconds: float | None = None) -> None:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self.stirred.wait()
-        self.stirred.clear()
+                await self.wakeup.wait()
+        self.wakeup.clear()
 
     def take(self, **params: object) -> list[bytes]:
         changed, self._changed = self._changed, {}
@@ -62,8 +62,8 @@ class Watch:
             await asyncio.sleep(1 + random.random())
 
     async def _read_feed(self) -> None:
-        since, digest = self._since, self._service.sessions.digest
-        topics = {uri: digest(self.identity, at) or at.text for uri in since if (at := address_of(uri))}
+        since, sessions = self._since, self._service.sessions
+        topics = {uri: topic for uri in since if (topic := sessions.topic(self.identity, address_of(uri)))}
         tip = await self._service.feed.backlog.tip(self.identity.tenant)
         for uri in [uri for uri, cursor in since.items() if cursor > tip]:  # As after a failover that lost writes.
             since[uri] = self.cursor = tip
@@ -80,7 +80,7 @@ class Watch:
 
     def _mark(self, uri: str) -> None:
         self._changed[uri] = None
-        self.stirred.set()
+        self.wakeup.set()
 
 
 async def listening(

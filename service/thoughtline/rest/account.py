@@ -86,7 +86,7 @@ async def sign_in(request: Request) -> SignIn:
     issuer = request.service.gate.issuer
     if issuer is None:
         return SignIn()
-    await issuer.provider.meet()
+    await issuer.provider.load()
     found = SignIn(issuer.url, request.service.settings.oidc_client_id, issuer.audiences[0], scopes=issuer.rules.scopes)
     if metadata := issuer.provider.metadata:
         found.authorization_endpoint, found.token_endpoint = metadata.authorization_endpoint, metadata.token_endpoint
@@ -99,7 +99,7 @@ async def protected_resource(request: Request) -> ProtectedResource:
     if issuer is None:
         raise Failure(Code.NOT_FOUND, "This service takes API keys, and no OAuth tokens (THOUGHTLINE_OIDC_ISSUER).")
     resource = forwarding.base_url(request) + request.scope["route_path"].removeprefix(METADATA_PATH)
-    await issuer.provider.meet()
+    await issuer.provider.load()
     return ProtectedResource(resource, [issuer.url], issuer.rules.scopes, ["header"], "Thoughtline")
 
 

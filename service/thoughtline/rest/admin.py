@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from thoughtline.administration import audit, keys, people, tenants
 from thoughtline.administration.keys import KeyListing
-from thoughtline.decoding import BadValue, decode, describe, read_object
+from thoughtline.decoding import VERBATIM, BadValue, decode, describe, read_object
 from thoughtline.errors import Code, Failure
 from thoughtline.http.request import Request
 from thoughtline.http.route import Access, Route
@@ -49,8 +49,8 @@ class Revoked(msgspec.Struct):
 
 
 class AuditQuery(msgspec.Struct):
-    tenant: Annotated[str | None, Meta(extra={"verbatim": True})] = None
-    target: Annotated[str | None, Meta(extra={"verbatim": True})] = None
+    tenant: Annotated[str | None, VERBATIM] = None
+    target: Annotated[str | None, VERBATIM] = None
     limit: Limit = None
     cursor: Cursor = None
 
@@ -111,9 +111,7 @@ async def erase_person(request: Request) -> people.ErasedPerson:
 
 async def list_audit_events(request: Request) -> audit.AuditPage:
     """The audit trail, newest first."""
-    names = [field.name for field in describe(AuditQuery)]
-    _refuse_unknown([name for name in request.query if not name.startswith("_")], names, shown=names)
-    query = request.decode_query(AuditQuery)
+    query = request.decode_query(AuditQuery, strict=True)
     return await audit.page(
         request.service, query.tenant, query.target, query.limit or MAX_LIMIT, position(query.cursor)
     )

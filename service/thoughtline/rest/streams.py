@@ -82,7 +82,7 @@ async def thoughts(request: Request) -> Reply:
 
 
 class _Reader:
-    """A subscriber's cursor in one session. An id is a step, the time of that step, and whether `done` followed it."""
+    """Streams one session to one subscriber. An event's id is its step and that step's time, or ends in `-done`."""
 
     def __init__(self, service: Service, identity: Identity, session_id: str, last: str | None, follow: bool) -> None:
         self._service = service

@@ -15,7 +15,7 @@ from thoughtline.review.transcript import ShownStep
 KINDS = ("no_progress", "unsupported_claim", "wrong_claim", "contradiction", "risky_action")
 MOST_FINDINGS = 5
 MESSAGE_LENGTH = 300
-# So many of the model's findings are looked at, and so many places are tried for the start of its JSON.
+# How many of the model's findings are read, and at how many positions in its answer the JSON is looked for.
 _MOST_READ = 50
 _MOST_TRIED = 5
 

@@ -16,7 +16,7 @@ from thoughtline.monitoring.tally import tally
 from thoughtline.settings import Settings, misconfigured
 
 MOST_TOKENS = 4096
-"""Of an answer. A reasoning model's thinking counts against this too."""
+"""The limit on an answer. A reasoning model's thinking counts against this too."""
 MOST_ANSWER_BYTES = 256 * 1024
 _SHORT_ANSWER_TOKENS = 500
 
@@ -34,7 +34,7 @@ class NoAnswer(Exception):
 
 
 class TooLong(NoAnswer):
-    """Less material might fit."""
+    """The request did not fit the model's context, but a shorter one might."""
 
 
 class _Part(msgspec.Struct):

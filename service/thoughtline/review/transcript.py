@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 MOST_BYTES = 24_000
-"""Of text. That is about 6,000 tokens in English and in Chinese alike."""
+"""The most text that is sent. It is about 6,000 tokens in English and in Chinese alike."""
 MOST_STEPS = 60
 # Steps are dropped rather than cut shorter than this.
 _LEAST_BYTES = 600
@@ -70,8 +70,8 @@ class Transcript(NamedTuple):
         return Transcript([step.within(longest) for step in kept], self.length)
 
 
-def shown_places(length: int) -> list[int]:
-    """The steps, counted from 1, that could be shown of reasoning with so many."""
+def shown_steps(length: int) -> list[int]:
+    """Which of `length` steps, counted from 1, can be shown: the first, and the last ones."""
     return [1, *range(max(2, length - MOST_STEPS + 2), length + 1)]
 
 

@@ -1,7 +1,7 @@
 """The brief: what a chat should know as it starts, in a few lines of plain text.
 
-It goes straight into a model's context, and anyone who could write a thought has had a say in it. So all stored text
-stands inside one marked record, on lines that begin with our words, and with nothing that could pass for a tag.
+It goes straight into a model's context, and anyone who can write a thought can put text into it. To guard against
+prompt injection, all stored text stays inside one marked record, never begins a line, and has its tags escaped.
 """
 
 import asyncio
@@ -87,7 +87,7 @@ async def _latest_work(service: Service, caller: Caller) -> list[str]:
 
 
 async def _rows(service: Service, caller: Caller, status: Status) -> list[Listing]:
-    """More than are shown, since some may have nothing to say."""
+    """Reads more sessions than the brief shows, since some may be empty or have no conclusion."""
     return (await listing.list_sessions(service, caller, listing.SessionsQuery(status=status, limit=10))).sessions
 
 

@@ -63,7 +63,7 @@ class Turn(NamedTuple):
     caller: Caller
     scope: str
     deadline: float
-    """By `time.monotonic`. Work in a thread must watch it, since a thread cannot be cancelled."""
+    """A time of `time.monotonic`. Work in a thread must watch it, since a thread cannot be cancelled."""
 
     @property
     def read_scopes(self) -> tuple[str, ...]:
@@ -141,7 +141,7 @@ def cognitive(
 
 
 def scope_of(caller: Caller, named: str | None) -> str:
-    """A minted id is never a scope, so that memories outlive a chat."""
+    """The scope of a call's memories. A session's id is never taken for one, so that memories outlive a chat."""
     for name in (caller.scope, named, caller.session):
         if isinstance(name, str) and not is_absent(name) and not is_minted(name):
             return name
@@ -149,7 +149,7 @@ def scope_of(caller: Caller, named: str | None) -> str:
 
 
 def _own_copy(failure: Failure) -> Failure:
-    """One failure of a shared read reaches every caller that waited for it, so none may write its scope into it."""
+    """Callers that shared a read get the same exception, so each must copy it before it adds its own scope."""
     copy = Failure(failure.code, failure.message, retry_after=failure.retry_after, extra=failure.extra)
     copy.problems = failure.problems
     return copy

@@ -1,11 +1,9 @@
 """The tools that check reasoning and frame a problem."""
 
-import asyncio
 import random
-import time
-from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
+from contextlib import aclosing
 from functools import partial
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
@@ -16,26 +14,19 @@ from thoughtline.reasoning.analysis import Analysis, analyze, with_review
 from thoughtline.reasoning.framing.frame import Frame, Request, frame
 from thoughtline.reasoning.framing.plan import Mode, Recalled
 from thoughtline.reasoning.outline import steps_in
-from thoughtline.reasoning.trace import Step, Work
+from thoughtline.reasoning.trace import Step
 from thoughtline.review.transcript import Transcript
 from thoughtline.service import Service
 from thoughtline.store.sessions.session import Session
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking.address import SessionName
 from thoughtline.thinking.thought import Entry, Thought
-from thoughtline.tools import memory, reading, review, thinking
+from thoughtline.tools import memory, pacing, reading, review, thinking
 from thoughtline.tools.cognitive import Turn, WithContext, cognitive
 from thoughtline.tools.related import HINT, Related, related
 
-T = TypeVar("T")
-
 MAX_STEPS = 10_000
 MAX_SESSION_CHARACTERS = 8 * 2**20
-SLICE_SECONDS = 0.0005
-# Work is measured in characters. A step costs about as much as so many more, and a slice gets through about so many.
-STEP_COST = 100
-SLICE_COST = 1000
-LARGE = 2**17
 MEMORIES = 3
 CUE_CHARACTERS = 1000
 
@@ -90,16 +81,16 @@ async def analyze_reasoning(service: Service, turn: Turn, asked: ToAnalyze) -> A
 
 async def _by_the_rules(service: Service, turn: Turn, asked: ToAnalyze) -> tuple[Analysis, Transcript | None]:
     """The analysis, and as much of the steps as a review needs, so that the rest is not held while the model works."""
-    steps = _given_steps(turn, asked)
+    steps, tenant = _given_steps(turn, asked), turn.caller.identity.tenant
     session = None if steps else await reading.find(service, turn.caller, asked.session_id)
     if session:
-        size = session.head.steps * (session.head.longest + STEP_COST)
+        size = session.head.steps * (session.head.longest + pacing.STEP_COST)
     else:
-        size = sum(len(step.text) + STEP_COST for step in steps)
-    async with _room(service, turn, size):
+        size = pacing.size_of(step.text for step in steps)
+    async with pacing.memory_slot(service, tenant, size):
         if session:
             steps = await _stored_steps(service, session)
-        analysis = await _paced(service, turn, analyze(steps, not session or session.head.completed), size)
+        analysis = await pacing.run(service, tenant, analyze(steps, not session or session.head.completed), size)
     return analysis, review.transcript_of(steps) if service.reviewer.serves(turn.caller.identity) else None
 
 
@@ -158,13 +149,13 @@ async def think(service: Service, turn: Turn, asked: ToThink) -> Prepared:
     cue = asked.input.strip()[:CUE_CHARACTERS]
     recalled = await memory.find(service, turn, memory.ToRecall(cue, max_results=MEMORIES, context=asked.context))
     memories = [Recalled(each.content, each.activation) for each in recalled.memories]
-    size = sum(len(text) + STEP_COST for text in (asked.input, *request.earlier))
-    async with _room(service, turn, size):
-        framed = await _paced(service, turn, frame(request, memories, random.Random()), size)
-    # A caller's name is a scope for memories, but holds no sessions. So only a scope that the context names is passed.
+    size, tenant = pacing.size_of((asked.input, *request.earlier)), turn.caller.identity.tenant
+    async with pacing.memory_slot(service, tenant, size):
+        framed = await pacing.run(service, tenant, frame(request, memories, random.Random()), size)
+    # `x-session-id` can name a scope of memories, but never one of sessions. So only the context's scope is passed on.
     scopes = turn.read_scopes if asked.context.get("session_id") else None
     earlier = await related(service, turn.caller, cue, HINT, scopes=scopes)
-    # With no name and no connection, no name can move to the new session.
+    # The caller's name and connection must keep pointing to the session that they have now.
     unnamed = msgspec.structs.replace(turn.caller, session=None, connection=None)
     opening = Thought(asked.input, 1, 1 + len(framed.reasoning_path), next_thought_needed=True)
     started = await thinking.start(service, unnamed, opening)
@@ -182,33 +173,6 @@ def _urgency(value: object) -> float:
 
 def _earlier(value: object) -> list[str]:
     return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str) and each.strip()]
-
-
-def _room(service: Service, turn: Turn, size: int) -> AbstractAsyncContextManager[None]:
-    """Text takes about ten times its size once it is read into a trace, so only a few large jobs run at once."""
-    return service.analyses.turn(turn.caller.identity.tenant, size) if size > LARGE else nullcontext()
-
-
-async def _paced(service: Service, turn: Turn, work: Work[T], size: int) -> T:
-    """Runs `work` in short slices, one for each pass of the event loop however many calls are at work.
-
-    Unlike a thread, it stops as soon as its call is cancelled, and never holds the interpreter from other requests. A
-    large job queues again for each slice, so that others can get in. A small one keeps its turn to the end, so that
-    small jobs hold only one trace in memory between them.
-    """
-    is_large = size > LARGE
-    while True:
-        async with service.slices.turn(turn.caller.identity.tenant, SLICE_COST if is_large else size):
-            while True:
-                stop = time.perf_counter() + SLICE_SECONDS
-                try:
-                    while time.perf_counter() < stop:
-                        next(work)
-                except StopIteration as finished:
-                    return cast(T, finished.value)
-                await asyncio.sleep(0)
-                if is_large:
-                    break
 
 
 TOOLS = (

@@ -11,20 +11,21 @@ from thoughtline.caller import Caller, Identity
 from thoughtline.errors import Failure
 from thoughtline.reasoning.trace import TRUNK, Step
 from thoughtline.review.reviewer import Review
-from thoughtline.review.transcript import MOST_BYTES, ShownStep, Transcript, shown_places
+from thoughtline.review.transcript import MOST_BYTES, ShownStep, Transcript, shown_steps
 from thoughtline.service import Service
 from thoughtline.store.sessions.session import Session
+from thoughtline.thinking.thought import Entry
 from thoughtline.tools import reading
 
-# A review ends so long before the deadline of its call, which can then still answer with what the rules found.
+# A review ends this long before the deadline of its call, so that the call can still give what the rules found.
 MARGIN_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
 
 
 def transcript_of(steps: Sequence[Step]) -> Transcript:
-    shown = ((place, steps[place - 1]) for place in shown_places(len(steps)))
-    return Transcript([_shown(place, step.text, step.branch, step.revises) for place, step in shown], len(steps))
+    shown = ((number, steps[number - 1]) for number in shown_steps(len(steps)))
+    return Transcript([_shown(number, step.text, step.branch, step.revises) for number, step in shown], len(steps))
 
 
 async def before_deadline(service: Service, identity: Identity, transcript: Transcript, deadline: float) -> Review:
@@ -67,14 +68,17 @@ async def _review_and_store(service: Service, caller: Caller, session_id: str) -
 async def _stored_transcript(service: Service, session: Session) -> Transcript:
     """Reads only the steps that can be shown, however long the session is."""
     length = session.head.steps
-    first, *last = shown_places(length)
-    entries = await service.history.at(session, [first])
-    shown = [_shown(each.step, each.thought, each.branch, each.revises_step) for each in entries]
+    first, *last = shown_steps(length)
+    shown = list(map(_shown_entry, await service.history.at(session, [first])))
     async with aclosing(service.history.entries(session, skip=length - len(last))) as chunks:
         async for entries in chunks:
-            shown += [_shown(each.step, each.thought, each.branch, each.revises_step) for each in entries]
+            shown += map(_shown_entry, entries)
     return Transcript(shown, length)
 
 
-def _shown(place: int, text: str, branch: str, revises: int | None) -> ShownStep:
-    return ShownStep(place, text, None if branch == TRUNK else branch, revises).within(MOST_BYTES)
+def _shown_entry(entry: Entry) -> ShownStep:
+    return _shown(entry.step, entry.thought, entry.branch, entry.revises_step)
+
+
+def _shown(number: int, text: str, branch: str, revises: int | None) -> ShownStep:
+    return ShownStep(number, text, None if branch == TRUNK else branch, revises).within(MOST_BYTES)

@@ -1,12 +1,11 @@
-import subprocess
-
 import pytest
 
 from tests.harness.api import Api, ok
-from tests.harness.programs import ROOT, THOUGHTLINE
-from tests.harness.servers import Node, Redis, clean_environment, free_port
+from tests.harness.commands import Operator
+from tests.harness.programs import ROOT
+from tests.harness.servers import Node, Redis, free_port
 from tests.harness.topologies import ask
-from thoughtline.store.redis.client import ACL_RULE
+from thoughtline.store.redis.failures import ACL_RULE
 
 SOUND = ("--appendfsync", "always")
 KEY = "A" * 43 + "="
@@ -14,8 +13,7 @@ KEY = "A" * 43 + "="
 
 def doctor(url, **variables):
     """Its status, and each line that is not "ok"."""
-    settings = {"THOUGHTLINE_REDIS_URL": url, "THOUGHTLINE_EMBEDDING_MODEL": "off", **variables}
-    ended = subprocess.run([THOUGHTLINE, "doctor"], env=clean_environment() | settings, capture_output=True, text=True)
+    ended = Operator(url, **variables).attempt("doctor")
     assert not ended.stderr
     lines = [" ".join(line.split()) for line in ended.stdout.splitlines()]
     # A busy machine makes even loopback slow.

@@ -79,7 +79,7 @@ class AuditTrail:
         return stale
 
     async def _trails(self) -> set[str]:
-        """Found by a scan, since a list of them would make each tenant's deletions depend on one more shard."""
+        """Scans for the keys of all trails. A stored list of them would make each event depend on a second shard."""
         return {
             trail
             for server in self._store.redis.topology.primaries()

@@ -1,6 +1,6 @@
 """The log of changes of access: which API keys were revoked, and which tenants got new terms.
 
-With it, a worker keeps what it has read about any number of keys and tenants up to date by one read.
+One read of it tells a worker which of its cached keys and terms are out of date, however many it has.
 """
 
 import secrets
@@ -36,7 +36,7 @@ async def announce_tenant(store: Store, tenant: str) -> None:
     await scripts.announce(store.redis, **announcement(store, "tenant", tenant))
 
 
-async def start_afresh(store: Store) -> None:
+async def clear(store: Store) -> None:
     """Empties the log, so that it names no erased tenant, and has the workers read everything again."""
     arguments = announcement(store, "all", "")
     arguments["kept"] = 1
@@ -44,7 +44,7 @@ async def start_afresh(store: Store) -> None:
 
 
 class ChangeLog:
-    """One reader's place in the log."""
+    """Reads the log from where this reader last stopped."""
 
     def __init__(self, store: Store) -> None:
         self._redis = store.redis

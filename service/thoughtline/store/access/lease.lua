@@ -1,4 +1,4 @@
--- Takes up to `wanted` from the allowance of a window that opens with its first request.
+-- Leases up to `wanted` requests from a fixed-window rate limit, whose window opens with its first request.
 -- Returns how many were granted, and the milliseconds until the window ends.
 local left_ms = redis.call('PTTL', counter)
 local used = 0

@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 from thoughtline.errors import Code, Failure
 from thoughtline.store import schema
 from thoughtline.store.redis import inspection
-from thoughtline.store.redis.client import ACL_RULE, RedisClient
+from thoughtline.store.redis.client import RedisClient
+from thoughtline.store.redis.failures import ACL_RULE
 from thoughtline.store.redis.inspection import Report
 from thoughtline.store.redis.scripts import Key, script
 from thoughtline.store.redis.topology import Local

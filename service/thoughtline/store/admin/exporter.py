@@ -50,7 +50,7 @@ class Exporter:
             yield [Dropped(session.head.id)]
 
     async def _load(self, ids: Sequence[str]) -> list[Session]:
-        """A session's `name` is "" here if the name has moved on to another."""
+        """Reads sessions, and clears the `name` of each whose name now points to another session."""
         sessions = await self._catalog.read(self._tenant, ids, self.damaged)
         holders = await self._redis.call("HMGET", self._keys.names, "", *(session.name for session in sessions))
         for session, holder in zip(sessions, holders[1:], strict=True):

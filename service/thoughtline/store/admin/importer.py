@@ -41,7 +41,7 @@ class _Part:
     before: int = 0
     """The steps that earlier parts have staged."""
     cost: int = SESSION_BYTES
-    """Of the session up to here."""
+    """What the quota charges for the session, up to the end of this part."""
     steps: list[scripts.Step] = field(default_factory=list)
     whole: Whole | None = None
 
@@ -67,15 +67,15 @@ class Importer:
         self._parts: list[_Part] = []
         self._open: _Part | None = None
         self._staged: str | None = None
-        """The session that Redis holds some parts of."""
+        """The session of which Redis holds only some parts so far, under staging keys."""
         self._remembered: list[MemoryRecord] = []
         self._weight = 0
         self._times: set[int] = set()
         self.report = Report()
 
     async def restore(self, items: Iterable[Item]) -> None:
-        """If `items` fails, all that was whole before the fault is stored."""
-        await Converter(self._store).convert_all(self._identity.tenant)  # So that what is there can be compared.
+        """If reading `items` fails, the sessions and memories that were complete by then are still stored."""
+        await Converter(self._store).convert_all(self._identity.tenant)  # Only converted heads can be compared.
         try:
             for item in items:
                 await self._take(item)

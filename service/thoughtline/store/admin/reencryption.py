@@ -1,4 +1,4 @@
-"""Puts what a live store holds under the first encryption key. Each step is whole, so it can stop anywhere."""
+"""Encrypts all that a live store holds with the first encryption key. Each step is atomic, so it can stop anywhere."""
 
 import asyncio
 from collections.abc import AsyncIterator

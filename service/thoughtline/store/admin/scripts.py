@@ -21,7 +21,7 @@ class Part(Struct):
     before: int
     """The steps that earlier parts have staged."""
     cost: int
-    """Of the session up to the end of this part."""
+    """What the quota charges for the session, up to the end of this part."""
     steps: int = 0
     """How many of the call's steps are this part's."""
     head: bytes = b""
@@ -34,6 +34,8 @@ class Part(Struct):
 
 
 class Step(Struct):
+    """An imported thought, with the fields of the branch index that point to it."""
+
     entry: bytes
     by_number: str
     by_position: str
@@ -42,7 +44,7 @@ class Step(Struct):
 class Restored(NamedTuple):
     outcome: Literal["staged", "added", "there", "quota", "lost"]
     head: bytes = b""
-    """Of the session that is there already."""
+    """With `there`, the head of the session that exists already."""
 
 
 class Row(Struct):

@@ -1,7 +1,7 @@
 """Removes what has expired: sessions, the answers kept for idempotency keys, and the feed of a tenant gone quiet.
 
 None of these has a time to live in Redis. Their names and their share of the quota must go with them, and a Redis may
-evict a key that has one. The registry says when each tenant is due. Workers may overlap in this.
+evict a key that has one. The registry says when each tenant is due. Several workers may sweep at once.
 """
 
 import math
@@ -36,7 +36,7 @@ class Sweep:
         self._clock_kept_at: int | None = None
 
     async def run(self) -> bool:
-        """Sweeps some of the tenants that are due, and says whether more are. It sends nothing while none can be."""
+        """Sweeps some of the tenants that are due, and says whether more may be. Between looks it sends nothing."""
         registry, redis = self._registry, self._store.redis
         await registry.flush()
         if not registry.has_news and time.monotonic() < self._next_look:
@@ -45,20 +45,17 @@ class Sweep:
         now = await self._trusted_time()
         first = await redis.call("ZRANGE", schema.TENANTS, 0, TENANTS_A_ROUND - 1, "WITHSCORES")
         due_at = dict(zip(map(bytes.decode, first[::2]), map(float, first[1::2]), strict=True))
-        for tenant in [tenant for tenant, when in due_at.items() if when <= now]:
+        due = [tenant for tenant, when in due_at.items() if when <= now]
+        for tenant in due:
             await self._store.open()  # A node must not sweep a store whose format has moved on.
             due_at[tenant] = await self._visit_or_postpone(tenant, now)
             await write_even_if_full(redis, [("ZADD", schema.TENANTS, "XX", int(due_at[tenant]), tenant)])
-        wait = (
-            0
-            if any(float(when) <= now for when in first[1::2])
-            else (min(due_at.values(), default=math.inf) - now) / 1000
-        )
+        wait = 0 if due else (min(due_at.values(), default=math.inf) - now) / 1000
         self._next_look = time.monotonic() + min(wait, IDLE_SECONDS)
         return wait <= 0
 
     async def _trusted_time(self) -> int:
-        """The store remembers the time of the last sweep, for a worker that starts while its clock is wrong."""
+        """The time (ms) to expire things by. The store keeps that of the last sweep, in case our clock starts wrong."""
         clock, redis = self._registry.clock, self._store.redis
         if self._clock_kept_at is None:
             await self._store.open()
@@ -102,7 +99,7 @@ class Sweep:
         ]
         tip, *earliest = await store.redis.pipeline(keys.state, reads)
         if (latest := tip and EventId.parse(tip.decode())) and latest.time_ms < now - DAY_SECONDS * 1000:
-            # By position, so that an event which has come meanwhile stays.
+            # The feed is trimmed by position, so that an event which has come meanwhile stays.
             await store.redis.pipeline(
                 keys.state, [("XTRIM", keys.feed, "MINID", latest.position + 1)], skip_damaged=True
             )

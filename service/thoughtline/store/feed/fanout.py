@@ -30,55 +30,55 @@ The time between two checks backs off from the first figure to the second while 
 HEARTBEAT_SECONDS = 15.0
 REST_SECONDS_A_SUBSCRIBER = 30e-6
 MAX_REST_SECONDS = 0.1
-"""After reaching many subscribers the feed rests, so that writers get their turn and a burst goes out in few writes."""
+"""After reaching many subscribers the feed pauses, so that writers get their turn and a burst is coalesced."""
 
 log = logging.getLogger(__name__)
 
 
 class Subscription:
-    __slots__ = ("_beats", "_channel", "cursor", "shortcut", "view", "woken")
+    __slots__ = ("_beats", "_feed", "cursor", "shortcut", "view", "woken")
 
-    def __init__(self, channel: "_Channel", cursor: EventId, view: View) -> None:
+    def __init__(self, feed: "_TenantFeed", cursor: EventId, view: View) -> None:
         self.cursor = cursor
         self.view = view
         self.shortcut: Callable[[Delivery], bool] | None = None
         """Offered new events while the subscriber waits for them. If it takes them, the subscriber is not woken."""
         self.woken: asyncio.Future[EventId] | None = None
-        self._beats = channel.beats
-        self._channel = channel
+        self._beats = feed.beats
+        self._feed = feed
 
     def __aiter__(self) -> "Subscription":
         return self
 
     async def __anext__(self) -> Delivery:
         """The next events, a reset, or an empty delivery as a heartbeat."""
-        channel = self._channel
+        feed = self._feed
         while True:
-            if self.cursor == channel.tip:
-                self.cursor = await channel.sleep(self)
-            if self.cursor != channel.tip:
-                delivery = channel.recent(self.cursor, self.view) or await self._from_backlog()
+            if self.cursor == feed.tip:
+                self.cursor = await feed.sleep(self)
+            if self.cursor != feed.tip:
+                delivery = feed.recent(self.cursor, self.view) or await self._from_backlog()
                 self.cursor = delivery.cursor
                 if delivery.events and self.view.with_text and not delivery.entries:
-                    await channel.load_entries((delivery, self.view.viewer))
+                    await feed.load_entries((delivery, self.view.viewer))
                 if delivery.events or delivery.reset:
                     return delivery
-            if self._beats < channel.beats:
-                self._beats = channel.beats
+            if self._beats < feed.beats:
+                self._beats = feed.beats
                 return Delivery([], self.cursor)
 
     async def _from_backlog(self) -> Delivery:
-        channel = self._channel
-        found = await channel.backlog_after(self.cursor)
+        feed = self._feed
+        found = await feed.backlog_after(self.cursor)
         if found is None:
-            return Delivery([], await channel.backlog.tip(channel.tenant), reset=True)
+            return Delivery([], await feed.backlog.tip(feed.tenant), reset=True)
         if not found:
             # At Redis's tip, which this worker has not heard of yet.
-            await channel.catch_up()
+            await feed.catch_up()
         return self.view.delivery(found, self.cursor)
 
 
-class _Channel:
+class _TenantFeed:
     """One tenant's window, and the task that keeps it in step with Redis."""
 
     def __init__(self, tenant: str, backlog: Backlog, tip: EventId) -> None:
@@ -91,29 +91,30 @@ class _Channel:
         self._window: list[Event] = []
         self._deliveries: dict[tuple[EventId, View], Delivery] = {}
         self.backlog_after = SingleFlight(partial(backlog.after, tenant)).run
-        """The subscribers of a node that has stopped all come back with the same few ids, so they share a read."""
+        """A single flight, since the subscribers of a node that has stopped all reconnect with the same few ids."""
         self.load_entries = SingleFlight(self._load_entries).run
         self._reached = 0
         self._sleepers: dict[str | None, dict[str, set[Subscription]]] = {}
         """By topic, and then by viewer."""
         self._check_seconds = CHECK_SECONDS
         self._unread: list[bytes] = []
-        self._doubt: asyncio.Event | None = None
+        self._resync: asyncio.Event | None = None
+        """Present while the backlog must be read because a record may have been missed. It is set once that is done."""
         self._has_news = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self.task = self._loop.create_task(self._keep_up())
 
     def hear(self, record: bytes | None) -> None:
         if record is None or len(self._unread) >= MAX_UNREAD_RECORDS:
-            self._doubt = self._doubt or asyncio.Event()
+            self._resync = self._resync or asyncio.Event()
         else:
             self._unread.append(record)
         self._has_news.set()
 
     async def catch_up(self) -> None:
         self.hear(None)
-        assert self._doubt
-        await self._doubt.wait()
+        assert self._resync
+        await self._resync.wait()
 
     def sleep(self, subscription: Subscription) -> asyncio.Future[EventId]:
         """Waits for an event in the subscriber's view or a heartbeat, and gives the id up to which there was none."""
@@ -154,9 +155,9 @@ class _Channel:
                 await self._has_news.wait()
                 self._has_news.clear()
                 records, self._unread = self._unread, []
-                doubt, self._doubt = self._doubt, None
+                resync, self._resync = self._resync, None
                 try:
-                    if not await self._take(records) or doubt:
+                    if not await self._take(records) or resync:
                         await self._read_backlog()
                 except Failure:
                     self._check_soon()
@@ -164,8 +165,8 @@ class _Channel:
                 except Exception:
                     log.exception("The feed could not catch up")
                 finally:
-                    if doubt:
-                        doubt.set()
+                    if resync:
+                        resync.set()
                 rest, self._reached = min(self._reached * REST_SECONDS_A_SUBSCRIBER, MAX_REST_SECONDS), 0
                 if rest > 0.001:
                     await asyncio.sleep(rest)
@@ -259,7 +260,7 @@ class Feed:
     def __init__(self, backlog: Backlog, pubsub: PubSub) -> None:
         self.backlog = backlog
         self._pubsub = pubsub
-        self._channels: dict[str, _Channel] = {}
+        self._feeds: dict[str, _TenantFeed] = {}
 
     @contextlib.asynccontextmanager
     async def subscribe(
@@ -271,18 +272,18 @@ class Feed:
         """
         tenant, view = identity.tenant, View(lists.viewer(self.backlog.store, identity), topic, with_text)
         tip = await self.backlog.tip(tenant)
-        channel = self._channels.get(tenant)
-        if channel is None:
-            channel = self._channels[tenant] = _Channel(tenant, self.backlog, tip)
-            self._pubsub.subscribe(schema.of(tenant).feed, channel.hear)
-        channel.subscribers += 1
-        subscription = Subscription(channel, after or tip, view)
+        feed = self._feeds.get(tenant)
+        if feed is None:
+            feed = self._feeds[tenant] = _TenantFeed(tenant, self.backlog, tip)
+            self._pubsub.subscribe(schema.of(tenant).feed, feed.hear)
+        feed.subscribers += 1
+        subscription = Subscription(feed, after or tip, view)
         try:
             yield subscription
         finally:
-            channel.forget(subscription)
-            channel.subscribers -= 1
-            if not channel.subscribers:
-                del self._channels[tenant]
+            feed.forget(subscription)
+            feed.subscribers -= 1
+            if not feed.subscribers:
+                del self._feeds[tenant]
                 self._pubsub.unsubscribe(schema.of(tenant).feed)
-                channel.task.cancel()
+                feed.task.cancel()

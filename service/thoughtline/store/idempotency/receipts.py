@@ -26,7 +26,7 @@ LEASE_MS = 5000
 
 
 class AlreadyAnswered(Exception):
-    """The claim ran out, and a repeat of the request has been answered since."""
+    """This request's claim on its key has expired, and a repeat of the request has been answered since."""
 
 
 class Receipts:

@@ -1,5 +1,5 @@
--- What the scripts of an MCP connection share: its announcement, and the count of the room that a tenant's connections
--- take. Their keys expire by themselves, so the count notes when each will, and drops it at the next look after that.
+-- What the scripts of an MCP connection share: announcing a change, and counting the bytes that a tenant's connections
+-- use. Their keys expire by themselves, so each charge is stored with its expiry, and `used` drops the expired ones.
 local STATE, ANSWERS = 's', 'a'
 local DAY, HALF_HOUR = 86400, 1800
 local now = tonumber(redis.call('TIME')[1])

@@ -15,8 +15,8 @@ from thoughtline.errors import Code, Failure
 from thoughtline.store import scanning
 from thoughtline.store.feed.events import EventId
 from thoughtline.store.mcp import scripts
+from thoughtline.store.mcp.announcements import Announcements
 from thoughtline.store.mcp.keys import ConnectionKeys
-from thoughtline.store.mcp.news import News
 from thoughtline.store.mcp.scripts import Answer
 from thoughtline.store.redis.pubsub import PubSub
 from thoughtline.store.store import Store
@@ -45,7 +45,7 @@ class Collected(NamedTuple):
     answers: list[Answer]
 
 
-class Relay(NamedTuple):
+class RelayState(NamedTuple):
     """The state of an HTTP+SSE connection, as a message that is posted to it finds it."""
 
     is_held: bool
@@ -56,30 +56,30 @@ class Relay(NamedTuple):
 class Connections:
     def __init__(self, store: Store, pubsub: PubSub) -> None:
         self._store = store
-        self._news = News(pubsub)
-        self.live = self._news.live.keys()
-        """The connections that need no `is_live`."""
+        self._announcements = Announcements(pubsub)
+        self.live = self._announcements.live.keys()
+        """The connections that are known to be open, so that `is_live` need not ask Redis."""
 
     async def is_live(self, identity: Identity, id: str) -> bool:
         keys, announced = self._keys(identity.tenant, id), asyncio.Event()
-        with self._news.hearing(keys.channel, id, announced.set):
+        with self._announcements.hearing(keys.channel, id, announced.set):
             if await self._store.redis.call("ZSCORE", keys.ended, id):
-                self._news.forget(id)
+                self._announcements.forget(id)
                 return False
             if not announced.is_set():
-                self._news.note_live(keys.channel, id)
+                self._announcements.note_live(keys.channel, id)
         return True
 
     def hearing(
         self, identity: Identity, id: str, listener: Callable[[], None]
     ) -> contextlib.AbstractContextManager[None]:
         """Calls `listener` whenever there may be news of a connection."""
-        return self._news.hearing(self._keys(identity.tenant, id).channel, id, listener)
+        return self._announcements.hearing(self._keys(identity.tenant, id).channel, id, listener)
 
     async def end(self, identity: Identity, id: str) -> None:
         most = min(MAX_ENDED, _room(identity) // ENDING_BYTES)
         await scripts.end(self._store.redis, connection=self._keys(identity.tenant, id), most=most)
-        self._news.forget(id)
+        self._announcements.forget(id)
 
     async def erase(self, tenant: str, person: str) -> None:
         """Deletes all that is kept of a person's connections."""
@@ -106,13 +106,13 @@ class Connections:
             )
             raise Failure(Code.QUOTA_EXCEEDED, message)
 
-    async def inspect(self, identity: Identity, id: str) -> Relay:
+    async def inspect(self, identity: Identity, id: str) -> RelayState:
         keys = self._keys(identity.tenant, id)
         found = await scripts.inspect(self._store.redis, connection=keys, most=MAX_ANSWERS, room=_room(identity))
-        return Relay(found.is_held, found.has_room, self._open(found.client, keys.state) if found.client else None)
+        return RelayState(found.is_held, found.has_room, self._open(found.client, keys.state) if found.client else None)
 
     async def post(self, identity: Identity, id: str, answer: bytes) -> None:
-        """The message has had its effect by now, so its answer gets twice the room that `inspect` goes by."""
+        """Queues an answer. Its message has already run, so it may use twice the room that `inspect` allows."""
         keys = self._keys(identity.tenant, id)
         if not await scripts.post(
             self._store.redis,

@@ -11,7 +11,7 @@ from thoughtline.store.redis.pubsub import PubSub
 
 MAX_LIVE = 32_768
 MAX_CHANNELS = 8192
-"""Beyond these, a new channel takes the place of one that has no listener."""
+"""With this many channels, a new one replaces one that has no listener."""
 
 
 class _Channel:
@@ -22,10 +22,10 @@ class _Channel:
         self.listeners: dict[str, set[Callable[[], None]]] = {}
 
 
-class News:
+class Announcements:
     def __init__(self, pubsub: PubSub) -> None:
         self.live: dict[str, _Channel] = {}
-        """The connections that had not ended at the last look in Redis, and of which nothing was heard since."""
+        """A cache of the connections that Redis last showed as open. An announcement about one removes it."""
         self._pubsub = pubsub
         self._channels: dict[str, _Channel] = {}
 
@@ -42,7 +42,7 @@ class News:
                 del listeners[id]
 
     def note_live(self, name: str, id: str) -> None:
-        """Only for a connection that is being heard."""
+        """Call this only within `hearing`, so that no announcement can be missed."""
         if len(self.live) >= MAX_LIVE:
             self.forget(next(iter(self.live)))
         self.live[id] = channel = self._channels[name]
