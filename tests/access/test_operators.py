@@ -65,6 +65,14 @@ def test_a_doubtful_option_makes_no_key(ops, tenant, body):
     assert ok(ops.get(keys))["keys"] == []
 
 
+@pytest.mark.parametrize(
+    ("expires", "cure"), [("6M", "as days"), ("6 months", "as days"), ("1mo", "as days"), ("31/12/2099", "a date")]
+)
+def test_an_expiry_that_could_be_misread_is_refused_with_the_cure(ops, tenant, expires, cure):
+    refusal = ops.post(f"/api/admin/tenants/{tenant}/keys", json={"expires": expires})
+    assert (refusal.status_code, cure in refusal.text) == (400, True)
+
+
 def test_a_name_that_differs_only_in_case_gets_a_warning(ops, operator, make_key, tenant):
     make_key(person="ada")
     (warning,) = ok(ops.post(f"/api/admin/tenants/{tenant}/keys", json={"person": "Ada"}))["warnings"]

@@ -53,6 +53,12 @@ def test_the_stateless_revision_passes_with_its_headers(remote):
         assert client.finish() == []
 
 
+def test_a_key_and_a_url_may_be_copied_from_another_clients_settings(remote):
+    node, _ = remote
+    with bridge(f"{node.url}/sse", key=f"Bearer {KEY}") as client:
+        assert client.shake_hands().result("ping") == {}
+
+
 def test_a_request_that_the_service_refuses_unread_is_answered_under_its_own_id(remote):
     node, _ = remote
     with bridge(f"{node.url}?label=no-colon") as client:

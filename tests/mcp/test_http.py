@@ -107,6 +107,11 @@ def test_a_session_id_is_of_no_use_to_another_tenant(own_redis):
         assert [intruder.error(f"resources/{verb}", uri=uri)["code"] for verb in ("read", "subscribe")] == [-32002] * 2
 
 
+def test_a_client_that_was_given_the_bare_address_is_told_where_mcp_is(api):
+    response = Http(api, path="/").post({"jsonrpc": "2.0", "id": 1, "method": "initialize"})
+    assert (response.status_code, "MCP is at /mcp." in response.text) == (405, True)
+
+
 @pytest.mark.parametrize("method", ["GET", "DELETE"])
 def test_only_post_works_without_an_mcp_session(api, method):
     response = api.request(method, "/mcp")

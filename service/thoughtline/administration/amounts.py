@@ -17,6 +17,8 @@ _SECONDS = {
 }
 _SECONDS |= {name[0]: seconds for name, seconds in _SECONDS.items()}
 _AMOUNT = re.compile(r"\s*([0-9]{1,16}(?:\.[0-9]+)?)\s*([a-z]*)\s*")
+# A capital M may well mean months, and taking it for minutes would be a costly mistake.
+_MONTHS = re.compile(r"\s*[0-9.]+\s*(?:M|(?i:mo|mos|months?))\s*")
 _BYTES = {"": 1, "b": 1} | {
     unit: base**power
     for power, letter in enumerate("kmgt", 1)
@@ -27,6 +29,8 @@ _LONGEST = timedelta(days=365 * 100)
 
 def duration(text: str) -> timedelta:
     """Such as `90d` or `12 hours`. A bare number is refused: it could mean seconds or days."""
+    if _MONTHS.fullmatch(text):
+        raise BadValue("cannot be in months. Write them as days, such as 180d")
     found = _AMOUNT.fullmatch(text.lower())
     unit = found and (_SECONDS.get(found[2]) or (len(found[2]) > 2 and _SECONDS.get(found[2].removesuffix("s"))))
     if not (found and unit and float(found[1]) * unit <= _LONGEST.total_seconds()):
@@ -40,7 +44,10 @@ def deadline(text: str) -> datetime:
     try:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:
-        moment = now + duration(text)
+        try:
+            moment = now + duration(text)
+        except BadValue as bad:
+            raise BadValue(f"{bad.text}, or give a date such as 2027-12-31") from None
     moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
     if moment <= now:
         raise BadValue("must be a time in the future")

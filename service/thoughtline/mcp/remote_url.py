@@ -9,7 +9,7 @@ from thoughtline.errors import Code, Failure
 
 
 def url_of(service: str, path: str, **query: str | None) -> str:
-    """`service` is the service's URL, or that of its MCP endpoint. Its own query, such as `?tenant=`, is kept."""
+    """`service` is the service's URL, or that of an MCP endpoint. Its own query, such as `?tenant=`, is kept."""
     try:
         parts = urlsplit(service.strip())
         is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username
@@ -19,13 +19,13 @@ def url_of(service: str, path: str, **query: str | None) -> str:
         message = "THOUGHTLINE_URL must look like https://think.example.com. The key goes in THOUGHTLINE_KEY."
         raise Failure(Code.MISCONFIGURED, message)
     pairs = parse_qsl(parts.query) + [(name, value) for name, value in query.items() if value]
-    root = re.sub(r"(/api)?/mcp$", "", parts.path.rstrip("/"))
+    root = re.sub(r"((/api)?/mcp|/sse)$", "", parts.path.rstrip("/"))
     return parts._replace(path=root + path, query=urlencode(pairs), fragment="").geturl()
 
 
 def credentials() -> dict[str, str]:
     """The key is never a flag, which every user of the machine could read."""
-    key = os.environ.get("THOUGHTLINE_KEY", "").strip()
+    key = os.environ.get("THOUGHTLINE_KEY", "").strip().removeprefix("Bearer ").lstrip()
     if not (key.isascii() and key.isprintable()):
         raise Failure(Code.MISCONFIGURED, "THOUGHTLINE_KEY holds a character that no key has. Copy it again.")
     return {"Authorization": f"Bearer {key}"} if key else {}

@@ -21,6 +21,9 @@ class Info(msgspec.Struct):
     routes: list[str]
 
 
+_HOME = {"application/json": Info, "text/html": str}
+
+
 def routes(others: Sequence[Route], page: Callable[[Request], Awaitable[Reply]]) -> tuple[Route, ...]:
     """`page` gives the dashboard, which shares the root with /info."""
 
@@ -50,7 +53,7 @@ def routes(others: Sequence[Route], page: Callable[[Request], Awaitable[Reply]])
         return [route for route in (*others, *own) if has_operators or route.access is not Access.OPERATOR]
 
     own = (
-        Route("GET", "/", home, Access.OPEN, result={"application/json": Info, "text/html": str}),
+        Route("GET", "/", home, Access.OPEN, result=_HOME, hint="MCP is at /mcp."),
         Route("GET", "/info", info, Access.OPEN, result=Info),
         Route("GET", "/openapi.json", description, Access.OPEN, result=dict[str, Any]),
     )
