@@ -137,7 +137,7 @@ def test_no_escape_in_a_thought_title_or_branch_reaches_the_terminal(api, node, 
     shown = on_terminal(node, *command.format(session).split(), columns=200)
     assert "\x1b[5m" not in shown
     assert "0;title" in shown
-    assert not CONTROL.search(COLOUR.sub("", shown).replace("\u202e", "" if "--json" in command else "\u202e"))
+    assert not CONTROL.search(COLOUR.sub("", shown))
 
 
 def test_sessions_searches_filters_and_limits(api, node):

@@ -12,7 +12,8 @@ _PICTURES = {
     **dict.fromkeys([*range(0x80, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], "\N{REPLACEMENT CHARACTER}"),
 }
 _HIDDEN = re.compile(f"[{re.escape(''.join(map(chr, _PICTURES)))}]")
-_C1_IN_UTF8 = re.compile(rb"\xc2[\x80-\x9f]")
+# Those beyond ASCII. Each pattern starts with one fixed byte, which `re` finds much faster than a choice.
+_HIDDEN_IN_UTF8 = re.compile(rb"\xc2[\x80-\x9f]"), re.compile(rb"\xe2(?:\x80[\xaa-\xae]|\x81[\xa6-\xa9])")
 
 
 def visible(text: str) -> str:
@@ -25,9 +26,9 @@ def one_line(text: str) -> str:
 
 
 def inert(json: bytes) -> bytes:
-    """The same JSON, safe to print. JSON has to escape only the first of the two sets of control characters."""
-    for character in set(_C1_IN_UTF8.findall(json)):
-        json = json.replace(character, b"\\u00%02x" % character[1])
+    """The same JSON, safe to print. An encoder leaves the control characters beyond ASCII unescaped."""
+    for character in {found for pattern in _HIDDEN_IN_UTF8 for found in pattern.findall(json)}:
+        json = json.replace(character, b"\\u%04x" % ord(character.decode()))
     return json
 
 
@@ -35,8 +36,8 @@ def title(text: str) -> str:
     return one_line(text) or "Empty session"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def labels(labels: dict[str, str]) -> list[str]:
