@@ -52,6 +52,12 @@ def test_a_wrong_or_contradictory_value_is_refused_by_name(values, named):
     assert named in result.stderr
 
 
+def test_an_upgrade_that_reuses_an_older_charts_values_is_told_the_flag_to_use():
+    """`--reuse-values` puts the old chart's defaults in place of the new ones, so the newer sections are missing."""
+    result = helm("template", "thoughtline", CHART, *IMAGE, "--set", "backup=null,reviewer=null,readiness=null")
+    assert "--reset-then-reuse-values" in result.stderr
+
+
 def test_the_chart_names_the_version_of_the_service():
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == thoughtline.__version__
 

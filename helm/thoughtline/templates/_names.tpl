@@ -1,5 +1,9 @@
 {{/* Cut to 44 characters: a StatefulSet's name, which adds "-redis", may have 52. */}}
 {{- define "thoughtline.fullname" -}}
+{{- /* Every template starts here, so this is said before any of them fails on a missing value. */ -}}
+{{- if not .Values.backup -}}
+{{- fail "This chart's default values are missing. To upgrade from an older chart, use --reset-then-reuse-values in place of --reuse-values." -}}
+{{- end -}}
 {{- $name := ternary .Release.Name (printf "%s-thoughtline" .Release.Name) (contains "thoughtline" .Release.Name) -}}
 {{- $name = .Values.fullnameOverride | default $name -}}
 {{- if gt (len $name) 44 -}}
