@@ -113,7 +113,7 @@ def main() -> None:
     except urllib.error.HTTPError as error:
         sys.exit(f"The service refused: {error.read().decode()}")
     except urllib.error.URLError:
-        sys.exit(f"Nothing answers at {options.url}. Start the service with `thoughtline serve`.")
+        sys.exit(f"Nothing answers at {options.url}. Start it with `make run`, or give --url http://HOST:PORT.")
 
 
 if __name__ == "__main__":

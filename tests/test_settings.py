@@ -5,6 +5,7 @@ import pytest
 from tests.harness.programs import ROOT, THOUGHTLINE
 from tests.harness.servers import Node, clean_environment
 from thoughtline import settings
+from thoughtline.errors import Failure
 
 
 @pytest.mark.parametrize(
@@ -19,6 +20,7 @@ from thoughtline import settings
         ("THOUGHTLINE_REDIS_URL", "http://user:hunter2@127.0.0.1"),
         ("THOUGHTLINE_REDIS_URL", "redis://user:hunter2@127.0.0.1:port"),
         ("THOUGHTLINE_ENCRYPTION_KEYS", "hunter2"),
+        ("THOUGHTLINE_ENCRYPTION_KEY", "hunter2"),
         ("COGNITIVE_DEFAULT_MODE", "dreamy"),
         ("COGNITIVE_TEMPERATURE", "nan"),
     ],
@@ -30,6 +32,22 @@ def test_a_bad_value_stops_the_start_and_is_named_but_not_shown(variable, value,
     assert variable in run.stderr
     assert "Traceback" not in run.stderr
     assert "hunter2" not in run.stderr
+
+
+@pytest.mark.parametrize(("variable", "unit"), [("SESSION_TTL", "seconds"), ("TENANT_BYTES", "bytes")])
+def test_a_refused_amount_is_told_its_unit(variable, unit):
+    with pytest.raises(Failure, match=f"THOUGHTLINE_{variable} must be a whole number .*, in {unit}"):
+        settings.load({f"THOUGHTLINE_{variable}": "30d"})
+
+
+def test_only_variables_that_were_meant_as_settings_are_reported():
+    mistaken = {"THOUGHTLINE_PORT": "4000", "REDIS_URL": "redis://localhost", "THOUGTLINE_LOG_LEVEL": "debug"}
+    others = dict.fromkeys(["HOST", "THOUGHTLINE_SERVICE_HOST", "THOUGHTLINE_URL", "THOUGHTLINE_KEY"], "x")
+    assert settings.ignored_variables(mistaken | others) == [
+        "REDIS_URL is ignored. Did you mean THOUGHTLINE_REDIS_URL?",
+        "THOUGHTLINE_PORT is ignored. Did you mean PORT?",
+        "THOUGTLINE_LOG_LEVEL is ignored. Did you mean THOUGHTLINE_LOG_LEVEL?",
+    ]
 
 
 def test_a_flag_wins_over_its_variable(redis):

@@ -1,7 +1,8 @@
 """Every setting, read once from the environment. docs/settings.md is the manual."""
 
+import difflib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -18,6 +19,14 @@ Positive = Annotated[int, Meta(ge=1)]
 
 # The local store is one person's own disk. It has no other tenant to leave room for, and nobody expects it to forget.
 _LOCAL_DEFAULTS = {"THOUGHTLINE_SESSION_TTL": "0", "THOUGHTLINE_TENANT_BYTES": str(GIB)}
+# Without one of these, the service would seem to work while it stored plain text or let too many in.
+_SAFEGUARDS = (
+    "THOUGHTLINE_ENCRYPTION_KEYS",
+    "THOUGHTLINE_OIDC_SCOPES",
+    "THOUGHTLINE_OIDC_TENANTS",
+    "THOUGHTLINE_OIDC_WRITE_SCOPE",
+)
+_UNITS = {"TTL": "seconds", "TIMEOUT": "seconds", "MS": "milliseconds", "BYTES": "bytes"}
 
 
 def _from(*variables: str) -> Meta:
@@ -113,6 +122,8 @@ def load(environment: Mapping[str, str] = os.environ, **flags: object) -> Settin
     """The settings in `environment`. A flag that is not `None` wins over its variable."""
     given = {name: value for name, value in flags.items() if value is not None}
     environment = {name: text for name, text in environment.items() if text.strip()}
+    for name, meant in _misspellings(environment, _SAFEGUARDS):
+        raise misconfigured(f"{name} is not a setting, and {meant} is not set. Rename it, or unset it.")
     if "THOUGHTLINE_REDIS_URL" not in environment:
         environment = _LOCAL_DEFAULTS | environment
     settings = _read(Settings, environment, given)
@@ -128,8 +139,34 @@ def variables(kind: type[msgspec.Struct]) -> dict[str, tuple[str, ...]]:
     }
 
 
+def ignored_variables(environment: Mapping[str, str] = os.environ) -> list[str]:
+    """A warning for each variable that looks like a setting, but is misspelled or has the wrong prefix."""
+    known = _all_variables()
+    unset = known - environment.keys()
+    found = dict(_misspellings(environment, unset))
+    for name in environment.keys() - known - {"HOST"}:  # Some shells set HOST.
+        for meant in unset & {f"THOUGHTLINE_{name}", name.removeprefix("THOUGHTLINE_")}:
+            found[name] = meant
+    return [f"{name} is ignored. Did you mean {meant}?" for name, meant in sorted(found.items())]
+
+
 def misconfigured(message: str) -> Failure:
     return Failure(Code.MISCONFIGURED, message)
+
+
+def _all_variables() -> set[str]:
+    return {name for kind in (Settings, Limits) for names in variables(kind).values() for name in names}
+
+
+def _misspellings(environment: Mapping[str, str], wanted: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Pairs each unknown variable with the unset one of `wanted` that it nearly spells.
+
+    Kubernetes sets THOUGHTLINE_SERVICE_HOST and the like, so a variable is not suspect merely for being unknown.
+    """
+    unset = [name for name in wanted if name not in environment]
+    for name in sorted(environment.keys() - _all_variables()):
+        for meant in difflib.get_close_matches(name, unset, 1, 0.9):
+            yield name, meant
 
 
 def _read(kind: type[S], environment: Mapping[str, str], flags: Mapping[str, object]) -> S:
@@ -147,8 +184,11 @@ def _read(kind: type[S], environment: Mapping[str, str], flags: Mapping[str, obj
     try:
         return decode(kind, values)
     except Failure as failure:
-        problems = [
-            Problem((), problem.message.replace(name := str(problem.path[0]), sources[name], 1))
-            for problem in failure.problems
-        ]
+        problems = [_about_variable(problem, sources[str(problem.path[0])]) for problem in failure.problems]
         raise Failure.of(problems, Code.MISCONFIGURED) from None
+
+
+def _about_variable(problem: Problem, variable: str) -> Problem:
+    message = problem.message.replace(str(problem.path[0]), variable, 1)
+    unit = _UNITS.get(variable.rpartition("_")[2])
+    return Problem((), f"{message}, in {unit}" if unit else message)

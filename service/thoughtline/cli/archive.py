@@ -16,35 +16,38 @@ import msgspec
 from thoughtline.access.grant import checked_name
 from thoughtline.archive import reading
 from thoughtline.archive.records import VERSION, End, Record, Start
-from thoughtline.caller import DEFAULT_TENANT
+from thoughtline.cli.options import check_one_choice, is_tenant_named, tenant_option
 from thoughtline.cli.progress import progress
-from thoughtline.cli.running import run, tenant_option
-from thoughtline.cli.terms import counted
-from thoughtline.exports.wording import inert
+from thoughtline.cli.running import run, warn_if_empty
+from thoughtline.exports.wording import counted, inert
 from thoughtline.memory.backup import MemoryRecord
 from thoughtline.service import Service
 from thoughtline.store.access.tenants import Tenants
 from thoughtline.store.admin.exporter import SESSIONS_A_READ, Exporter
 from thoughtline.store.admin.importer import Importer, Report
 
+_CHOOSE = "Give --tenant NAME or --all-tenants."
+
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 @click.command()
-@click.option("--tenant", help=f"The tenant to export.  [default: {DEFAULT_TENANT}, if the store has no other]")
+@tenant_option
 @click.option("--all-tenants", is_flag=True, help="Export every tenant into one file.")
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="[default: standard output]")
-def export(tenant: str | None, all_tenants: bool, output: Path | None) -> None:
+def export(tenant: str, all_tenants: bool, output: Path | None) -> None:
     """Write a tenant's sessions and memories as JSON Lines. The file is not encrypted."""
-    if tenant is not None and all_tenants:
-        raise click.UsageError("Give --tenant or --all-tenants, and not both.")
+    check_one_choice(all_tenants)
+    would_replace = output is not None and output.is_file() and output.stat().st_size > 0
 
     async def write(service: Service) -> set[str]:
-        tenants = (
-            {checked_name(tenant)} if tenant is not None else await Tenants(service.store).names() or {DEFAULT_TENANT}
-        )
-        if tenant is None and not all_tenants and tenants != {DEFAULT_TENANT}:
-            raise click.UsageError("This store has other tenants than default. Give --tenant NAME or --all-tenants.")
+        tenants = {checked_name(tenant)}
+        if not is_tenant_named():
+            tenants = await Tenants(service.store).names() or tenants
+            if not all_tenants and tenants != {tenant}:
+                raise click.UsageError(f"This store has other tenants than {tenant}. {_CHOOSE}")
+        elif await warn_if_empty(service, tenant) and would_replace:
+            raise click.ClickException(f"There is nothing to export, so {output} is left as it is.")
         damaged: set[str] = set()
         with _written(output) as file:
             for name in sorted(tenants):
@@ -63,10 +66,22 @@ def export(tenant: str | None, all_tenants: bool, output: Path | None) -> None:
 @click.option("--all-tenants", is_flag=True, help="Import each tenant of the file under its own name.")
 def import_(file: IO[bytes], tenant: str, all_tenants: bool) -> None:
     """Read FILE, or standard input, as `export` wrote it. What the tenant already has is left as it is."""
+    check_one_choice(all_tenants)
+    if file.isatty():
+        raise click.UsageError("Give the FILE to import, or pipe an export in.")
+
+    def destination(start: Start) -> str:
+        if all_tenants:
+            return start.tenant
+        if start.all_tenants:
+            raise click.UsageError("This file holds every tenant of a store. Import it with --all-tenants.")
+        if not is_tenant_named() and start.tenant != tenant:
+            raise click.UsageError(f"This file is of the tenant {start.tenant!r}, and not of {tenant}. {_CHOOSE}")
+        return tenant
 
     async def restore(service: Service) -> None:
         with progress("Importing bytes", os.fstat(file.fileno()).st_size) as advance:
-            for name, items in _by_tenant(reading.read(_lines(file, advance)), None if all_tenants else tenant):
+            for name, items in _by_tenant(reading.read(_lines(file, advance)), destination):
                 identity = await service.gate.operator(name)
                 importer = Importer(service.store, service.registry, service.memories, identity)
                 try:
@@ -78,16 +93,16 @@ def import_(file: IO[bytes], tenant: str, all_tenants: bool) -> None:
     run(restore)
 
 
-def _by_tenant(items: Iterable[reading.Item], only: str | None) -> Iterable[tuple[str, Iterator[reading.Item]]]:
-    """Groups a file's items by the tenant that they go to: `only`, or else the one that they came from."""
+def _by_tenant(
+    items: Iterable[reading.Item], destination: Callable[[Start], str]
+) -> Iterable[tuple[str, Iterator[reading.Item]]]:
+    """Groups a file's items by the tenant that they go to."""
     current = ""
 
     def tenant_of(item: reading.Item) -> str:
         nonlocal current
         if isinstance(item, Start):
-            if only is not None and item.all_tenants:
-                raise click.UsageError("This file holds every tenant of a store. Import it with --all-tenants.")
-            current = item.tenant if only is None else only
+            current = destination(item)
         return current
 
     return groupby(items, tenant_of)

@@ -4,7 +4,7 @@ import click
 import msgspec
 
 from thoughtline.administration import audit as operations
-from thoughtline.cli import terms
+from thoughtline.cli.printing import print_table
 from thoughtline.cli.running import run
 
 
@@ -20,6 +20,6 @@ def audit(tenant: str | None, target: str | None, limit: int, as_json: bool) -> 
         click.echo(msgspec.json.encode(page))
     else:
         rows = [(f"{e.time:%Y-%m-%dT%H:%M:%SZ}", e.tenant, e.actor, e.action, e.target, e.via) for e in page.events]
-        terms.print_table(("TIME", "TENANT", "ACTOR", "ACTION", "TARGET", "VIA"), rows)
+        print_table(("TIME", "TENANT", "ACTOR", "ACTION", "TARGET", "VIA"), rows)
     if page.next_cursor:
         click.echo("There are older events. Raise --limit to see them.", err=True)

@@ -1,11 +1,9 @@
 """`thoughtline doctor`."""
 
 import asyncio
-import difflib
 import logging
-import os
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 
 import click
 
@@ -38,8 +36,8 @@ def doctor(token: str | None) -> None:
 
 
 async def _checks(token: str | None) -> AsyncIterator[Check]:
-    for check in _ignored_variables():
-        yield check
+    for warning in settings.ignored_variables():
+        yield Check("warning", "settings", warning)
     try:
         service = Service(settings.load())
     except Failure as failure:
@@ -56,18 +54,6 @@ async def _checks(token: str | None) -> AsyncIterator[Check]:
     finally:
         await service.close()
     yield await _embeddings(service.settings.embedding_model)
-
-
-def _ignored_variables() -> Iterator[Check]:
-    kinds = (settings.Settings, settings.Limits)
-    known = [name for kind in kinds for names in settings.variables(kind).values() for name in names]
-    # Kubernetes sets THOUGHTLINE_SERVICE_HOST and the like, so only a near miss counts.
-    for name in sorted(os.environ.keys() - known):
-        near = difflib.get_close_matches(name, known, 1, 0.9) or [
-            each for each in known if each == f"THOUGHTLINE_{name}"
-        ]
-        if near and near[0] not in os.environ and name != "HOST":
-            yield Check("warning", "settings", f"{name} is ignored. Did you mean {near[0]}?")
 
 
 async def _reviewer(service: Service) -> Check:

@@ -5,8 +5,11 @@ from typing import Any
 
 import click
 
+from thoughtline import settings
+from thoughtline.administration import amounts
 from thoughtline.administration import keys as operations
-from thoughtline.cli import terms
+from thoughtline.cli.options import option_type
+from thoughtline.cli.printing import print_table, warn
 from thoughtline.cli.running import run
 
 
@@ -19,7 +22,7 @@ def keys() -> None:
 @click.argument("tenant")
 @click.option("--person", metavar="NAME", help="Who holds the key. What they write is private until they share it.")
 @click.option("--name", help="What the key is for. Without --person, it becomes the author of its sessions.")
-@click.option("--expires", type=terms.deadline, metavar="WHEN", help="A length of time, such as 90d, or a date.")
+@click.option("--expires", type=option_type(amounts.deadline), metavar="WHEN", help="A time such as 90d, or a date.")
 @click.option("--read-only", is_flag=True, help="The key may read and follow, but not write or delete.")
 @click.option("--admin", is_flag=True, help="The key sees all of its tenant, even what is private.")
 def create(tenant: str, **options: Any) -> None:
@@ -28,8 +31,10 @@ def create(tenant: str, **options: Any) -> None:
         lambda service: operations.create(service, service.gate.command(), tenant, operations.Options(**options))
     )
     for warning in made.warnings:
-        click.echo(f"Warning: {warning}", err=True)
-    click.echo(f"Made the key {made.id} for {tenant}. It cannot be shown again.", err=True)
+        warn(warning)
+    # An operator who forgot the nodes' settings would otherwise hand out a key that they do not know.
+    where = "" if settings.load().redis_url else ", in the local store, since THOUGHTLINE_REDIS_URL is not set"
+    click.echo(f"Made the key {made.id} for {tenant}{where}. It cannot be shown again.", err=True)
     click.echo(made.key)
 
 
@@ -38,7 +43,7 @@ def create(tenant: str, **options: Any) -> None:
 def list_keys(tenant: str | None) -> None:
     """List the stored keys. Those in THOUGHTLINE_API_KEYS are not among them."""
     heading = ("ID", "TENANT", "NAME", "ACCESS", "CREATED", "EXPIRES", "PERSON", "LAST-USED")
-    terms.print_table(heading, map(_row, run(lambda service: operations.listing(service, tenant))))
+    print_table(heading, map(_row, run(lambda service: operations.listing(service, tenant))))
 
 
 @keys.command()
@@ -50,9 +55,13 @@ def revoke(id: str) -> None:
 
 
 def _row(key: operations.KeyListing) -> tuple[str, ...]:
-    expires = terms.moment(key.expires_at)
+    expires = _moment(key.expires_at)
     if key.expires_at and key.expires_at <= datetime.now(UTC):
         expires += " (expired)"
     access = ("read-only" if key.read_only else "read-write") + (",admin" if key.admin else "")
-    created, used = terms.moment(key.created_at), terms.moment(key.last_used_at)
+    created, used = _moment(key.created_at), _moment(key.last_used_at)
     return key.id, key.tenant, key.name or "-", access, created, expires, key.person or "-", used
+
+
+def _moment(time: datetime | None) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%dT%H:%MZ}" if time else "never"

@@ -4,7 +4,7 @@ import click
 
 from thoughtline.cli.progress import progress
 from thoughtline.cli.running import run
-from thoughtline.cli.terms import counted
+from thoughtline.exports.wording import counted
 from thoughtline.service import Service
 from thoughtline.settings import misconfigured
 from thoughtline.store.admin.reencryption import Reencryption

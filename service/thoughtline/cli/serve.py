@@ -1,6 +1,8 @@
 """`thoughtline serve`."""
 
 import asyncio
+import errno
+import logging
 import os
 import signal
 import socket
@@ -14,9 +16,11 @@ from thoughtline.app import App, open_if_there
 from thoughtline.http.protocol import HttpProtocol
 from thoughtline.monitoring import exporter, logs
 from thoughtline.service import Service
-from thoughtline.settings import Settings, load
+from thoughtline.settings import Settings, ignored_variables, load, misconfigured
 
 _EVERY_ADDRESS = "::"
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -34,6 +38,9 @@ def serve(host: str | None, port: str | None, workers: int) -> None:
     os.environ["THOUGHTLINE_HOST"] = settings.host  # Each worker reads its settings for itself.
     os.environ["PORT"] = str(settings.port)
     create_app()
+    for warning in ignored_variables():
+        log.warning(warning)
+    _check_address(settings)
     # Held until the end, so that the local store runs on from this check to the workers' start.
     _checked = asyncio.run(_check(settings))
     if sys.stderr.isatty():
@@ -62,6 +69,19 @@ def create_app() -> App:
     settings = load()
     logs.configure(settings.log_level)
     return App(settings, on_loopback=is_loopback(settings.host))
+
+
+def _check_address(settings: Settings) -> None:
+    """Many development servers use port 3000, and uvicorn would name no cure among its log lines."""
+    try:
+        family, *_, address = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)[0]
+        socket.create_server(address, family=family).close()
+    except (OSError, UnicodeError) as error:
+        cause = "another program is using that port" if getattr(error, "errno", 0) == errno.EADDRINUSE else error
+        raise misconfigured(
+            f"Cannot listen on {settings.host}, port {settings.port}: {cause}. "
+            "Choose another with --port or PORT, or with --host or THOUGHTLINE_HOST."
+        ) from None
 
 
 async def _check(settings: Settings) -> Service:

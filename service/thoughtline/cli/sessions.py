@@ -6,8 +6,9 @@ from typing import Literal
 import click
 
 from thoughtline import exports
-from thoughtline.caller import Caller
-from thoughtline.cli.running import run, tenant_option
+from thoughtline.caller import Caller, Identity
+from thoughtline.cli.options import tenant_option
+from thoughtline.cli.running import run, warn_if_empty
 from thoughtline.cli.screen import Screen, json_option
 from thoughtline.cli.tail import Tail
 from thoughtline.cli.tree import Tree
@@ -45,7 +46,7 @@ def sessions(
     query = decode(listing.SessionsQuery, {"query": " ".join(words), "label": list(label), **filters})
 
     async def find(service: Service) -> tuple[list[Listing], bool]:
-        caller = Caller(await service.gate.operator(tenant), scope=scope)
+        caller = Caller(await _reader(service, tenant), scope=scope)
         found: list[Listing] = []
         while True:
             query.limit = min(limit - len(found), MAX_LIMIT)
@@ -78,7 +79,7 @@ def show(session: str, format: Literal["tree"] | exports.Format, as_json: bool, 
     chosen = "json" if as_json else format
 
     async def print_session(service: Service) -> None:
-        caller, screen = Caller(await service.gate.operator(tenant)), Screen()
+        caller, screen = Caller(await _reader(service, tenant)), Screen()
         found = await reading.find(service, caller, session.strip())
         summary = await reading.summary_of(service, caller, found)
         if chosen == "tree":
@@ -108,7 +109,13 @@ def tail(session: str | None, latest: int, as_json: bool, tenant: str) -> None:
     address = addresses.parse(session.strip()) if session else None
 
     async def follow(service: Service) -> None:
-        await Tail(service, await service.gate.operator(tenant), address, as_json).follow(latest)
+        await Tail(service, await _reader(service, tenant), address, as_json).follow(latest)
 
     with contextlib.suppress(KeyboardInterrupt):
         run(follow)
+
+
+async def _reader(service: Service, tenant: str) -> Identity:
+    identity = await service.gate.operator(tenant)
+    await warn_if_empty(service, tenant)
+    return identity

@@ -10,7 +10,7 @@ import click
 from thoughtline import project, tools
 from thoughtline.access.grant import checked_name
 from thoughtline.caller import Caller, Identity
-from thoughtline.cli.running import tenant_option
+from thoughtline.cli.options import tenant_option
 from thoughtline.decoding import decode
 from thoughtline.http.query import Names
 from thoughtline.mcp import remote_url
@@ -37,6 +37,8 @@ def stdio(wanted: str | None, scope: str | None, url: str | None, tenant: str) -
     names = decode(Names, {"scope": scope, "inferredScope": project.scope_of()})
     caller = names.fill(Caller(Identity(checked_name(tenant), settings.limits)))
     logs.configure(settings.log_level)
+    if sys.stdin.isatty():
+        click.echo("Waiting for an MCP client's messages. An editor starts this command; Ctrl+D ends it.", err=True)
     source, output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints now goes to standard error.
     gc.freeze()
