@@ -1,6 +1,8 @@
 """The product as a user installs it: outside the checkout, with no Redis of their own."""
 
 import os
+import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -39,6 +41,13 @@ async def work_through_a_problem(server):
         return session["sessionId"]
 
 
+def brief_at_a_terminal(command, environment, folder):
+    """Anywhere else it gives up after two seconds, which a busy machine may need."""
+    keyboard, terminal = pty.openpty()
+    with os.fdopen(keyboard), os.fdopen(terminal) as errors:
+        return subprocess.check_output([command, "brief"], env=environment, cwd=folder, stderr=errors, text=True)
+
+
 @pytest.mark.parametrize("version", ["3.11", "3.13"])
 @pytest.mark.parametrize("source", ["wheel", "git"])
 async def test_an_installed_copy_does_the_main_job(sources, source, version, tmp_path):
@@ -61,4 +70,14 @@ async def test_an_installed_copy_does_the_main_job(sources, source, version, tmp
             assert [each["thought"] for each in stored] == [each["thought"] for each in TASK]
             assert (stored[2]["revisesStep"], stored[3]["branch"]) == (2, "cache")
 
-        assert "<title>" in api.get("/", headers={"accept": "text/html"}).text
+        page = api.get("/", headers={"accept": "text/html"}).text
+        files = re.findall(r'(?:href|src)="(dashboard/[^"]+)"', page)
+        assert {"dashboard/app.js", "dashboard/vendor/preact.js"} <= set(files)
+        assert {api.get(f"/{file}").status_code for file in files} == {200}
+
+        api.add(api.start("Why is the export slow?"), "It reads 24 * 3 = 72 rows.")
+        api.tool("remember", content="Reports run on the replica.", type="semantic")
+        assert api.tool("recall", cue="replica")["content"]["total_found"] == 1
+        brief = brief_at_a_terminal(command, stdio.env, tmp_path)
+        assert "It reads 24 * 3 = 72 rows." in brief
+        assert "Reports run on the replica." in brief
