@@ -43,8 +43,7 @@ def _name(repository: Path, hops: int) -> str:
     config = _config(repository)
     if chosen := config.get("thoughtline", {}).get("scope"):
         return chosen[:MAX_CHARACTERS]
-    remotes = {section: values["url"] for section, values in config.items() if values.get("url")}
-    remotes = {section: url for section, url in remotes.items() if section.startswith("remote ")}
+    remotes = {name: keys["url"] for name, keys in config.items() if name.startswith("remote ") and keys.get("url")}
     url = remotes.get('remote "origin"') or next(iter(remotes.values()), None)
     if url and not _LOCAL.match(url):
         return _of_url(url)
@@ -54,22 +53,22 @@ def _name(repository: Path, hops: int) -> str:
         if origin := _git_folder(source / ".git") or _git_folder(source):
             return _name(origin, hops - 1)
         checkout = source
-    return _marked(checkout.name.removesuffix(".git"), str(checkout))
+    return _with_digest(checkout.name.removesuffix(".git"), str(checkout))
 
 
 def _of_url(url: str) -> str:
-    """The host and path. Whatever may be a credential is dropped, and an address in doubt shows only as a digest."""
+    """The host and path, without any credential. An address that cannot be parsed safely shows only as a digest."""
     before, _, address = url.rpartition("@")
     scheme = before.partition("://")[0] + "://" if "://" in before else ""
     found = _ADDRESS.fullmatch(re.split(r"[?#]", scheme + address)[0].lower())
     if found is None or re.search(r"[?#]", before):
-        return _marked("repository", url)
+        return _with_digest("repository", url)
     path = unquote(found["path"]).strip("/")
     name = _BY_PROTOCOL.sub("", f"{found['host'] or found['alias']}/{path}")
-    return name if len(name) <= MAX_CHARACTERS else _marked(name, name)
+    return name if len(name) <= MAX_CHARACTERS else _with_digest(name, name)
 
 
-def _marked(name: str, unique: str) -> str:
+def _with_digest(name: str, unique: str) -> str:
     readable = re.sub(r"[^\w./-]+", "-", name)[: MAX_CHARACTERS - 9]
     return f"{readable}-{hashlib.sha256(os.fsencode(unique)).hexdigest()[:8]}"
 

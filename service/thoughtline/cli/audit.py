@@ -14,7 +14,7 @@ from thoughtline.cli.running import run
 @click.option("--limit", type=click.IntRange(min=1), default=1000, show_default=True, help="How many to show.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, as GET /api/admin/audit does.")
 def audit(tenant: str | None, target: str | None, limit: int, as_json: bool) -> None:
-    """Show who read, shared, exported or deleted what, and what operators did, newest first."""
+    """Show the audit trail, newest first. It has reads, sharing, exports, deletions and what operators did."""
     page = run(lambda service: operations.page(service, tenant, target, limit))
     if as_json:
         click.echo(msgspec.json.encode(page))

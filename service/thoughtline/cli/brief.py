@@ -14,7 +14,7 @@ from thoughtline.errors import Code, Failure
 from thoughtline.mcp import remote_url
 
 HOOK_SECONDS = 1.7
-"""With the interpreter's start, that is under two seconds."""
+"""This leaves time for the interpreter's start within the two seconds that a hook may take."""
 MAX_BYTES = 8000
 
 
@@ -25,10 +25,10 @@ MAX_BYTES = 8000
 @click.option("--tenant", default="default", show_default=True, help="The tenant, where no --url is given.")
 @click.option("--hook", is_flag=True, help="Read an editor's hook event from standard input, and answer in its JSON.")
 def brief(session: str | None, scope: str | None, url: str | None, tenant: str, hook: bool) -> None:
-    """Print where a session stopped, or else this project's latest work, for the start of a chat.
+    """Print a brief for the start of a chat. It says where the session ID stopped, or else this project's latest work.
 
-    Away from a terminal it is taken for a hook, which must never hold up or break a chat. So on any fault, or after
-    2 seconds, it prints nothing and exits with 0.
+    An editor's hook must never hold up or break a chat. So with --hook, or if standard error is not a terminal, the
+    command prints nothing and exits with 0 after any fault, or after 2 seconds.
     """
     gc.disable()
     if is_unattended := hook or not sys.stderr.isatty():
@@ -61,7 +61,7 @@ def _from_service(service: str, names: dict[str, str | None]) -> str:
         request.add_unredirected_header(name, value)
     try:
         with urllib.request.urlopen(request, timeout=30) as response:
-            if response.headers.get_content_type() != "text/plain":  # As a proxy's sign-in page.
+            if response.headers.get_content_type() != "text/plain":  # Such as a proxy's sign-in page.
                 raise Failure(Code.MISCONFIGURED, "THOUGHTLINE_URL answers, but not as Thoughtline does.")
             return str(response.read(MAX_BYTES).decode(errors="ignore"))
     except urllib.error.HTTPError as error:

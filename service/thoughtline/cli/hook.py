@@ -1,4 +1,4 @@
-"""What an editor's hook is told, and what it answers. Editors share these forms, but for Cursor's answer.
+"""Reads the event that an editor sends to a hook, and writes the answer. Only Cursor's answer has a form of its own.
 
 A chat loses the id of its session when it is compacted. So each thought's result is noted here under the chat's id, in
 a file that holds nothing but the session's id.
@@ -29,7 +29,7 @@ class Event:
         self._note = chats / hashlib.sha256(str(chat).encode()).hexdigest()[:32] if chat else None
 
     def note_session(self) -> None:
-        """A sub-agent's events carry its chat's id, but its sessions are its own."""
+        """Notes the session in a tool's result. A sub-agent's is skipped, since its events carry the chat's id too."""
         found = _SESSION_ID.search(json.dumps(self._fields["tool_response"]))
         if found and self._note and not self._fields.get("agent_id"):
             if not self._note.exists():

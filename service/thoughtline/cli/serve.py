@@ -37,12 +37,12 @@ def serve(host: str | None, port: str | None, workers: int) -> None:
         settings = load(host="0.0.0.0", port=port)
     os.environ["THOUGHTLINE_HOST"] = settings.host  # Each worker reads its settings for itself.
     os.environ["PORT"] = str(settings.port)
-    create_app()
+    create_app()  # Sets up logging, and refuses bad settings here and not in each worker.
     for warning in ignored_variables():
         log.warning(warning)
     _check_address(settings)
     # Held until the end, so that the local store runs on from this check to the workers' start.
-    _checked = asyncio.run(_check(settings))
+    _checked = asyncio.run(_check_store(settings))
     if sys.stderr.isatty():
         url = settings.public_url or f"http://localhost:{settings.port}"
         click.secho(f"The dashboard is at {url}, and MCP at {url.rstrip('/')}/mcp", bold=True, err=True)
@@ -84,7 +84,7 @@ def _check_address(settings: Settings) -> None:
         ) from None
 
 
-async def _check(settings: Settings) -> Service:
+async def _check_store(settings: Settings) -> Service:
     """Stops the start with a plain message, where a worker would give a traceback."""
     service = Service(settings)
     await open_if_there(service)

@@ -32,7 +32,7 @@ else:
 @click.option("--url", envvar="THOUGHTLINE_URL", show_envvar=True, help="A service to use, with THOUGHTLINE_KEY.")
 @tenant_option
 def stdio(wanted: str | None, scope: str | None, url: str | None, tenant: str) -> None:
-    """Serve MCP on standard input and output, from a store or from the service at --url."""
+    """Serve MCP on standard input and output. It uses the store itself, or the service at --url."""
     settings, listed = load(), tools.select(wanted)
     names = decode(Names, {"scope": scope, "inferredScope": project.scope_of()})
     caller = names.fill(Caller(Identity(checked_name(tenant), settings.limits)))

@@ -39,6 +39,7 @@ class Tail:
         self._screen = Screen()
         self._shown: dict[str, int] = {}
         """The last step that was printed before the feed took over. The feed may repeat some."""
+        self._is_away = False
 
     async def follow(self, latest: int) -> None:
         """Prints a session's `latest` thoughts first. Ends only when a session that was given by its id is gone."""
@@ -46,7 +47,6 @@ class Tail:
         if self._address:
             await self._look_back(self._address, latest)
         click.echo("Waiting for thoughts. Press Ctrl+C to stop.", err=True)
-        self._is_away = False
         while True:
             try:
                 return await self._listen()

@@ -100,7 +100,7 @@ def _examine(program: str) -> _Engine | None:
 
 
 def _parse(banner: str, program: str) -> _Engine | None:
-    """Valkey 7 gives no name."""
+    """Valkey 7's banner has no name, so any server that does not call itself Redis is taken for Valkey."""
     found = re.search(r"v=(\d+)\.(\d+)", banner)
     name = PROGRAMS[0] if banner.startswith("Redis") else PROGRAMS[1]
     return _Engine(name, (int(found[1]), int(found[2])), banner.strip(), program) if found else None

@@ -57,7 +57,7 @@ class LocalStore:
         return path
 
     def is_intact(self) -> bool:
-        """Whether the files are still those that we joined. A server goes on writing to deleted ones without a word."""
+        """Whether the folder still holds the files that we joined. Redis would go on writing to deleted ones."""
         try:
             return all(os.stat(mark).st_ino == inode for mark, inode in self._inodes.items())  # noqa: PTH116
         except OSError:
@@ -112,7 +112,7 @@ class LocalStore:
         return None
 
     def _record_socket(self, recorded: Path | None) -> Path:
-        """A socket's address is short, so one in a deep folder is reached through a link in the temporary folder."""
+        """A socket's path must be short, so one in a deep folder is reached by a link in the temporary folder."""
         path = self.folder / "socket"
         if len(bytes(path)) > _LONGEST_SOCKET_PATH:
             if recorded and recorded.is_symlink() and recorded.readlink() == path:

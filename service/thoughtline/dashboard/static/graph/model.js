@@ -7,7 +7,7 @@ const LONGEST_ARROW = 40; // In steps. No one can follow a longer one, and its t
 export class Graph {
   /** Step 1 is at index 0. */
   steps = [];
-  /** By name. A branch's line runs from the step `from` to `last`, and its own steps start at `first`. */
+  /** The branches by name. Each is drawn from the step `from` to `last`, and its own steps start at `first`. */
   branches = new Map();
   lanes = 1;
   /** For each revised step, the steps that revise it. */

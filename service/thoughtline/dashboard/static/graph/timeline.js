@@ -6,15 +6,15 @@ import { geometry } from "./rail.js";
 import { Step } from "./step.js";
 
 const BLOCK_STEPS = 10;
-/** A session of up to so many steps is drawn whole, so that the browser's own find reaches all of it. */
+/** A session of up to this many steps is drawn whole, so that the browser's own find reaches all of it. */
 export const DRAWN_WHOLE = 50;
-/** The steps on the screen come first, and the rest of such a session this much later. */
+/** In such a session, the steps on the screen are drawn first, and the rest after this delay. */
 const SETTLE_MS = 300;
 const GUESSED_STEP_PX = 200;
 const NEAR_PX = 1200;
 const END_PX = 40;
 
-/** While it is scrolled to its end, it stays there as thoughts arrive. An active session starts so. */
+/** While it is scrolled to its end, it stays there as thoughts arrive. An active session opens at its end. */
 export function Timeline({ session, graph, target, pattern, isActive }) {
   const scroller = useRef(null);
   const following = useFollowing(scroller, isActive && !target, target);
@@ -70,7 +70,7 @@ export function Timeline({ session, graph, target, pattern, isActive }) {
   `;
 }
 
-/** A new `target` ends the following. */
+/** When `target` changes, the view stops following new thoughts. */
 function useFollowing(scroller, atFirst, target) {
   const [isOn, setOn] = useState(atFirst);
   // Scrolling and resizing cannot wait for the next render.
@@ -94,7 +94,7 @@ function useFollowing(scroller, atFirst, target) {
     now.top = scrollTop;
   }
 
-  // In this order, or the page would scroll back to the end from the step that it has just revealed.
+  // The order matters, or the page would scroll back to the end from the step that it has just revealed.
   useLayoutEffect(() => {
     if (target) set(false);
   }, [target]);

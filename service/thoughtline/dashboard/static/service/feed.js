@@ -1,4 +1,4 @@
-// The tenant's feed. The views take its events only as a cue to read again, so none of them can drift from the store.
+// The tenant's feed. The views take its events only as a sign to read again, so none of them can drift from the store.
 //
 // Over HTTP/1.1 a browser has six connections to a host, for all its windows. So the visible windows elect a leader,
 // which holds the only stream and passes on what it hears. The one that has led longest wins. The election uses

@@ -1,4 +1,4 @@
-// The search and the filters over the list. They stand in the address, under the names that the service knows.
+// The search and the filters over the list. They are part of the address, under the names that the service knows.
 
 import { Icon } from "../parts/icon.js";
 import { Check, Chip, Choice, Field, SearchBox } from "../parts/inputs.js";

@@ -1,4 +1,4 @@
-// Keeps an open session current. It reads the summary on each cue, and only those thoughts that the page lacks.
+// Keeps an open session current. It reads the summary after each event, and only those thoughts that the page lacks.
 
 import { Graph } from "../graph/model.js";
 import { useRef } from "../preact.js";

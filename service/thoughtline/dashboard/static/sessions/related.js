@@ -8,7 +8,7 @@ import { json } from "../service/http.js";
 import { useReading } from "../service/reading.js";
 import { plain } from "../text/parser.js";
 
-/** A search costs the service more than the session does, so none is made for a session that is only passed over. */
+/** A search costs the service more than the session does, so it waits until the user has stayed on the session. */
 const DELAY_MS = 400;
 const PAUSE_MS = 2000;
 

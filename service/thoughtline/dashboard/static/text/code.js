@@ -56,7 +56,7 @@ function Copy({ text, label }) {
   async function copy({ currentTarget }) {
     if (navigator.clipboard) await navigator.clipboard.writeText(text);
     else {
-      // A page on plain HTTP has only the older way.
+      // A page on plain HTTP has no Clipboard API.
       getSelection().selectAllChildren(currentTarget.closest("figure").querySelector("pre"));
       document.execCommand("copy");
     }

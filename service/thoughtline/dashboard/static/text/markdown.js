@@ -59,7 +59,7 @@ function cell(node, children) {
   return h(isEmpty ? "td" : node.token.tag, { class: align }, html`<bdi dir=${direction(node)}>${children}</bdi>`);
 }
 
-/** That of most of its words. A browser goes by the first letter, which in Arabic prose is often a Latin name's. */
+/** The direction of most of its words. A browser goes by the first letter, which may begin a Latin name in Arabic. */
 function direction(node) {
   const prose = proseOf(node);
   if (!RIGHT_TO_LEFT.test(prose)) return "ltr";

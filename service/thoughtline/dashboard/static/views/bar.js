@@ -15,7 +15,7 @@ const TRYING = "What is shown may be out of date. The page keeps trying, and wil
 const root = document.documentElement;
 root.dataset.theme = localStorage.getItem(THEME) ?? "";
 
-/** Going back to what the system prefers also goes back to following it. */
+/** Choosing the system's own theme clears the choice, so that the page follows the system again. */
 function switchTheme() {
   const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
   const isDark = root.dataset.theme ? root.dataset.theme === "dark" : prefersDark;
@@ -23,7 +23,7 @@ function switchTheme() {
   localStorage.setItem(THEME, root.dataset.theme);
 }
 
-/** The page is live only while the feed is, and no reading is behind it. */
+/** The page counts as live only while the feed is open and nothing on the screen is out of date. */
 function useLiveness() {
   const { state, message = "" } = useWatched(connection);
   const errors = [...useWatched(stale).values()];

@@ -17,7 +17,7 @@ export function SignIn({ refusal }) {
 
   async function withKey({ key, lasting }) {
     const token = key.value.trim();
-    // No header can hold other characters.
+    // An HTTP header cannot hold other characters, so `fetch` would throw.
     if (!/^[ -~]+$/.test(token)) throw new Error(REFUSED);
     await jsonAs({ token }, "api/me").catch((error) => {
       throw error.status === 401 ? new Error(REFUSED) : error;
