@@ -77,7 +77,10 @@ def _check_address(settings: Settings) -> None:
         family, *_, address = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)[0]
         socket.create_server(address, family=family).close()
     except (OSError, UnicodeError) as error:
-        cause = "another program is using that port" if getattr(error, "errno", 0) == errno.EADDRINUSE else error
+        number = getattr(error, "errno", None)
+        if number in (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT):
+            return  # The host may have another address that works, as localhost has on a machine without IPv6.
+        cause = "another program is using that port" if number == errno.EADDRINUSE else error
         raise misconfigured(
             f"Cannot listen on {settings.host}, port {settings.port}: {cause}. "
             "Choose another with --port or PORT, or with --host or THOUGHTLINE_HOST."

@@ -83,7 +83,7 @@ class Reading extends Watched {
       const started = performance.now();
       const error = await this.#readOnce(signal);
       const { pauseMs = PAUSE_MS, pollMs } = this.options;
-      // A slow read is followed by a longer pause. If that keeps a change waiting for long, the value counts as stale meanwhile.
+      // A slow read is followed by a longer pause. While a change waits out a long one, the value counts as stale.
       const rest = Math.max(pauseMs, 3 * (performance.now() - started));
       if (!error && rest > OVERDUE_MS) onAbort(this.#cue.signal, () => this.#markStale());
       await pause(error ? RETRY_MS : rest, this.#urgentCue.signal);
