@@ -5,7 +5,6 @@ A head is a value. Each change makes a new one, so a cached head is never half c
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from operator import attrgetter
 from typing import Literal
 
 import msgspec
@@ -28,7 +27,6 @@ TITLE = ":title"
 """No label has this key, since theirs have no colon."""
 
 _OLDER_FINGERPRINTS = (RETRY_WINDOW - 1) * FINGERPRINT_BYTES
-_name_of = attrgetter("name")
 
 
 class Branch(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -126,7 +124,7 @@ class Head(msgspec.Struct, array_like=True, tag=2, gc=False):
 
     @property
     def branch_names(self) -> list[str]:
-        return list(map(_name_of, self.branches))
+        return [branch.name for branch in self.branches]
 
     def find(self, name: str) -> int | None:
         names = self.branch_names

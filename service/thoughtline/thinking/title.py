@@ -9,7 +9,8 @@ _READ_CHARACTERS = 2000
 
 _FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
 _LIST_MARK = r"[-*+•]\s|\d{1,3}(?:[.)]\s|[、）]|\.(?=[^\x00-\x7f]))|\[[ xX]\]\s"
-_BLOCK_MARKS = re.compile(rf"^(?:\s|#{{1,6}}\s|>|{_LIST_MARK})+|\s#+\s*$")
+_BLOCK_MARKS = re.compile(rf"\A(?:\s|#{{1,6}}\s|>|{_LIST_MARK})+")
+_CLOSING_HASHES = re.compile(r"\s#+\s*$")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 # The marks inside `a * b`, `snake_case` and `2**8` are not emphasis.
 _EMPHASIS = re.compile(r"(?<![A-Za-z0-9*_])(\*{1,3}|_{1,3}|~~)(?=\S)(.+?)(?<=\S)\1(?![A-Za-z0-9*_])")
@@ -25,6 +26,7 @@ _PREAMBLE = re.compile(
     )?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _CLAUSE_END = re.compile(r".*(?=[，。；、：！？])", re.DOTALL)
 
 
@@ -33,34 +35,42 @@ def default_title(thought: str) -> str:
     for line in prose_lines(thought):
         return _cut(line)
     text = thought.lstrip()[:_READ_CHARACTERS]
-    prose = (line for line in map(_plain, _FENCED.sub("", text).splitlines()) if any(map(str.isalnum, line)))
+    prose = (line for line in map(_plain, _unfenced(text).splitlines()) if any(map(str.isalnum, line)))
     code = (line.strip() for line in text.splitlines() if not line.lstrip().startswith(("```", "~~~")))
     return _cut(next(prose, "") or next(filter(None, code), ""))
 
 
 def prose_lines(thought: str) -> Iterator[str]:
     """The first lines of prose that say something, without Markdown marks or preamble."""
-    for written in _FENCED.sub("", thought.lstrip()[:_READ_CHARACTERS]).splitlines():
+    for written in filter(None, _unfenced(thought.lstrip()[:_READ_CHARACTERS]).splitlines()):
         line = _plain(written)
         said = _PREAMBLE.sub("", line, 1)
         if _says_something(said, is_label=written.lstrip().startswith(("#", "|")) or line.endswith((":", "："))):
             yield _capitalized(said) if said != line else said
 
 
+def _unfenced(text: str) -> str:
+    return _FENCED.sub("", text) if "```" in text or "~~~" in text else text
+
+
 def _plain(line: str) -> str:
-    parts = _LINK.sub(r"\1", _BLOCK_MARKS.sub("", line)).split("`")
+    """Each pattern takes microseconds to scan a line, so it runs only where its mark occurs."""
+    line = _BLOCK_MARKS.sub("", line, 1)
+    line = _CLOSING_HASHES.sub("", line) if "#" in line else line
+    parts = (_LINK.sub(r"\1", line) if "[" in line else line).split("`")
     # Code keeps its own marks. It is set aside meanwhile, since emphasis may stand around it.
     code = iter(parts[1::2])
     prose = "`".join(parts[::2]) + "`" * (len(parts) % 2 == 0)
-    prose = _LONE_MARKS.sub("", _EMPHASIS.sub(r"\2", _EMPHASIS.sub(r"\2", prose)))
+    for pattern, kept in ((_EMPHASIS, r"\2"), (_EMPHASIS, r"\2"), (_LONE_MARKS, "")):
+        if "*" in prose or "_" in prose or "~" in prose:
+            prose = pattern.sub(kept, prose)
     return " ".join(re.sub("`", lambda _: next(code, ""), prose.strip("| ")).split())
 
 
 def _says_something(line: str, *, is_label: bool) -> bool:
     """A heading or a lead-in needs more words, since "Problem analysis" would fit any task."""
-    wide = sum(map(_is_wide, filter(str.isalpha, line[:TITLE_CHARACTERS])))
-    words = len(re.findall(r"[^\W\d_]{2,}", line[:TITLE_CHARACTERS]))
-    return max(words, wide // 2) >= (4 if is_label else 2)
+    start, least = line[:TITLE_CHARACTERS], 4 if is_label else 2
+    return len(_WORD.findall(start)) >= least or sum(map(_is_wide, filter(str.isalpha, start))) >= 2 * least
 
 
 def _capitalized(line: str) -> str:

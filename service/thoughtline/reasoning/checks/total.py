@@ -68,12 +68,12 @@ class _Line(NamedTuple):
 
 
 def states_total(text: str) -> bool:
-    """This runs on every thought, so `in` spares most of them the patterns."""
+    """This runs on every thought, so `in` spares most of them the patterns. It is quickest for a single character."""
     if (at := text.find("otal")) >= 0 and _STATED.search(text, at):
         return True
-    if "OTAL" in text and _STATED.search(text.lower()):
+    if "L" in text and "OTAL" in text and _STATED.search(text.lower()):
         return True
-    return ("总" in text or "合计" in text or "共" in text) and _STATED_IN_CHINESE.search(text) is not None
+    return ("总" in text or "计" in text or "共" in text) and _STATED_IN_CHINESE.search(text) is not None
 
 
 def check(trace: Trace) -> Findings:

@@ -41,7 +41,8 @@ def may_hold_wrong_sum(text: str) -> bool:
             start, stop = max(result.start() - 140, 0), shape.rfind(b"=") + 16
             if _OPERATION.search(shape, start, stop) or (not shape.isascii() and _POWER_OR_FRACTION.search(shape)):
                 return True
-    return _SPOKEN_SUM.search(shape) is not None
+    # Each verb of a spoken sum ends in "s", and looking for that is quicker than the pattern on text in other scripts.
+    return b"s " in shape and _SPOKEN_SUM.search(shape) is not None
 
 
 def _without_right_sums(utf8: bytes, shape: bytes) -> bytes:
