@@ -3,14 +3,14 @@
 The greedy tenant keeps 40 large calls in flight on the same worker: `remember` of 8 KB over 40 scopes, an analysis or
 an export of a 7.5 MB session, or a search through that for a word that it lacks. It does each kind alone, and then all
 four at once, while 200 more of its readers have stalled on exports and streams. The calm tenant recalls from 200
-memories with the embedding model, and appends, one call at a time.
+memories with the embedding model, appends, and analyses five steps, one call at a time.
 """
 
 import itertools
 import socket
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -28,6 +28,7 @@ from benchmarks.rig.timing import milliseconds, percentile
 from thoughtline.settings import Settings
 
 IN_FLIGHT, STALLED = 40, 200
+MOST_MS = {"Recall": 100, "Append": 20, "Analysis": 100}
 CALM, GREEDY = tenants(2)
 
 numbers = itertools.count(2)
@@ -65,17 +66,20 @@ def stall(port: int, session: str, stack: ExitStack) -> None:
         stack.enter_context(Connection(port, GREEDY)).begin(Request("GET", f"/api/sessions/{session}/{path}"))
 
 
-def calm_times(port: int, session: str, seconds: float) -> tuple[list[float], list[float]]:
-    recalls, appends, until = [], [], time.monotonic() + seconds
+def calm_times(port: int, session: str, seconds: float) -> dict[str, list[float]]:
+    times, until = defaultdict(list), time.monotonic() + seconds
     with Connection(port, CALM) as calm:
         while time.monotonic() < until:
-            cue = {"cue": f"Why is the billing job slow after restart {next(numbers)}?"}
-            recalls.append(milliseconds(partial(calm.post, "/api/tools/recall", cue)))
-            appends.append(
-                milliseconds(partial(calm.post, f"/api/sessions/{session}/thoughts", thought(next(numbers))))
-            )
+            number = next(numbers)
+            calls = {
+                "Recall": ("/api/tools/recall", {"cue": f"Why is the billing job slow after restart {number}?"}),
+                "Append": (f"/api/sessions/{session}/thoughts", thought(number)),
+                "Analysis": ("/api/tools/analyze_reasoning", {"reasoning_steps": thoughts()[number % 1000 :][:5]}),
+            }
+            for name, call in calls.items():
+                times[name].append(milliseconds(partial(calm.post, *call)))
             time.sleep(0.01)
-    return recalls, appends
+    return times
 
 
 def measure(quick: bool) -> Iterator[Figure]:
@@ -86,7 +90,7 @@ def measure(quick: bool) -> Iterator[Figure]:
             for text in real_thoughts()[:200]:
                 calm.post("/api/tools/remember", {"content": text[:300]})
             own, calls = stock.session(calm, 10), large_calls(large := stock.session(greedy, 75, thoughts(100_000)))
-        alone = [percentile(times, 95) for times in calm_times(port, own, 1)]
+        alone = {call: percentile(times, 95) for call, times in calm_times(port, own, 1).items()}
 
         peak, done = 0, threading.Event()
 
@@ -107,10 +111,12 @@ def measure(quick: bool) -> Iterator[Figure]:
                     threads.submit(keep_calling, connection, calls[kind], statuses)
                 time.sleep(1)
                 measured = calm_times(port, own, seconds)
-            for call, times, base, most in zip(("Recall", "Append"), measured, alone, (100, 20), strict=True):
-                note = f"{len(times)} calls; {amount(base, 'ms')} alone; the other got {statuses[200]:,} answers"
+            for call, times in measured.items():
+                note = f"{len(times)} calls; {amount(alone[call], 'ms')} alone; the other got {statuses[200]:,} answers"
                 note += f" and {refused:,} refusals" if (refused := statuses.total() - statuses[200]) else ""
-                yield Figure(f"{call} beside {name}, p95", percentile(times, 95), "ms", at_most=most, note=note)
+                yield Figure(
+                    f"{call} beside {name}, p95", percentile(times, 95), "ms", at_most=MOST_MS[call], note=note
+                )
             # A call goes on when its client has left, and must not count towards the next kind.
             while worker.cpu_percent(0.5) > 20:
                 pass

@@ -4,6 +4,7 @@ Thoughtline runs with a key for each tenant, the limits, metrics and live checks
 The baselines have none of these: Express with Zod for REST, and the official server's logic on the official Node SDKs
 for MCP, all on Node 24. Each server gets the same requests, from 64 connections: thoughts shaped like real ones, in
 turn to 256 sessions, which belong to 256 tenants or to one. Node is warmed until its rate stops rising.
+Thoughtline runs on the machine's Python, and in one more row on conda-forge's optimised 3.13, like the image's.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +18,7 @@ from benchmarks.rig.connection import Connection, Request
 from benchmarks.rig.figures import Figure, amount
 from benchmarks.rig.load import Load, Round, check_stored, compare
 from benchmarks.rig.real_texts import real_thoughts
-from benchmarks.rig.service import api_keys, service, store, tenants
+from benchmarks.rig.service import api_keys, on_optimised_python, service, store, tenants
 from benchmarks.rig.timing import alternate, median_ratio
 from tests.harness.servers import Server
 
@@ -67,20 +68,24 @@ def cost(name: str, rounds: Sequence[Round]) -> Figure:
 
 
 def race(interface: Interface, quick: bool) -> Iterator[Figure]:
-    rounds, seconds, name = (2, 0.5, interface.name) if quick else (5, 1, interface.name)
+    rounds, seconds, name = (2, 0.5, interface.name) if quick else (7, 1, interface.name)
     with ExitStack() as servers:
         crowded, alone = (servers.enter_context(service(**api_keys(count))) for count in (SESSIONS, 1))
         many = interface.warmed(crowded.node, seconds, crowded.redis, SESSIONS)
+        tuned = servers.enter_context(service(on_optimised_python(), **api_keys(SESSIONS)))
+        optimised = interface.warmed(tuned.node, seconds, tuned.redis, SESSIONS)
         one = interface.warmed(alone.node, seconds, alone.redis)
         theirs = interface.warmed(servers.enter_context(rivals.node_server(interface.node_mode)), 1, None, SESSIONS)
         if not quick:
             warm_until_steady(theirs)
-        busy = alternate({load: partial(load.run, seconds) for load in (many, one, theirs)}, rounds)
+        busy = alternate({load: partial(load.run, seconds) for load in (many, optimised, one, theirs)}, rounds)
         lone = alternate({load: partial(load.run, seconds / 4, connections=1) for load in (many, theirs)}, rounds)
         check_stored(crowded.node, [many], SESSIONS, tenants(SESSIONS))
+        check_stored(tuned.node, [optimised], SESSIONS, tenants(SESSIONS))
         check_stored(alone.node, [one], SESSIONS)
 
     yield compare(f"{name}, 256 tenants", interface.baseline, busy[many], busy[theirs], interface.target)
+    yield compare(f"{name}, 256 tenants, optimised Python", interface.baseline, busy[optimised], busy[theirs])
     yield compare(f"{name}, one tenant", interface.baseline, busy[one], busy[theirs], interface.one_tenant_target)
     share = median_ratio(*([each.rate for each in busy[load]] for load in (many, one)))
     yield Figure(f"{name}, 256 tenants' rate over one's", share, "x", at_least=0.85)

@@ -5,8 +5,12 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
-from tests.harness.programs import THOUGHTLINE
+import platformdirs
+
+from tests.harness.programs import ROOT, THOUGHTLINE, conda
 from tests.harness.servers import Node, Redis, Server, free_port
 
 *_, LOAD_CPU, SERVER_CPU = sorted(os.sched_getaffinity(0))
@@ -75,10 +79,20 @@ def store() -> Redis:
 
 
 @contextmanager
-def service(**settings: str) -> Iterator[Service]:
+def service(program: Path = THOUGHTLINE, **settings: str) -> Iterator[Service]:
     """A production node on a new Redis. Send `SIGNED_IN` with each request."""
-    with store() as redis, Node(redis.url, cpu=SERVER_CPU, **production() | settings) as node:
+    with store() as redis, Node(redis.url, cpu=SERVER_CPU, program=program, **production() | settings) as node:
         yield Service(node, redis)
+
+
+@cache
+def on_optimised_python() -> Path:
+    """This checkout's command on a Python 3.13 that was built with profile-guided optimisation, as the image's is."""
+    home, uv = platformdirs.user_cache_path("thoughtline") / "optimised", THOUGHTLINE.with_name("uv")
+    subprocess.run([uv, "venv", "-q", "--clear", "--python", conda("python=3.13", "python"), home], check=True)
+    for packages in (["-r", ROOT / "requirements.txt"], ["--no-deps", "-e", ROOT]):
+        subprocess.run([uv, "pip", "install", "-q", "--python", home, *packages], check=True)
+    return home / "bin" / "thoughtline"
 
 
 def local_node(folder: str) -> Server:
