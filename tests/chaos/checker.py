@@ -11,7 +11,7 @@ KINDS = ("lost", "doubled", "misfiled", "out of order", "silent gap", "calm tena
 EXCUSED = "doubled without a key, as the manual allows"
 """It is counted, but fails no run."""
 LATE_SECONDS = 10
-"""Thoughts that are sent at once form one task only if they arrive so close together, on clocks that agree."""
+"""Thoughts that are sent at once form one task only if they arrive so close together."""
 
 
 class Breach(NamedTuple):
@@ -66,7 +66,8 @@ def is_unpromised(burst: Burst, ledger: Ledger) -> bool:
     task = burst.task
     if task.end - task.start > LATE_SECONDS or (burst.has_resent_first and not burst.is_keyed):
         return True
-    return any(task.meets(fault) for fault in ledger.faults if fault.what == "jump_node_clock")
+    # The service goes by the node's clock or by Redis's, so it can only be misled if both jump.
+    return {"jump_node_clock", "jump_redis_clock"} <= {fault.what for fault in ledger.faults if task.meets(fault)}
 
 
 def _check_filing(ledger: Ledger) -> Iterator[Breach]:

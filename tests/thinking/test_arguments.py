@@ -78,3 +78,8 @@ def test_every_bad_field_is_named_as_published(api):
         "thoughtNumber": "thoughtNumber must be a whole number from 0 up",
         "isRevision": "isRevision must be true or false",
     }
+
+
+def test_a_scope_in_the_body_of_a_thought_gets_a_warning_that_says_where_it_goes(api):
+    (warning,) = api.add(api.start(), "Check the cache.", scope="shop")["warnings"]
+    assert "?scope=" in warning

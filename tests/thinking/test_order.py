@@ -4,12 +4,15 @@ import itertools
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.harness.api import ok
+from thoughtline.store.sessions import codec
+from thoughtline.store.vault import Vault
 from thoughtline.thinking.numbers import Numbers
 
 
@@ -79,6 +82,21 @@ def test_a_0_is_never_late_and_nothing_is_after_ten_seconds(think):
     session = think("d", 3)
     time.sleep(10.1)
     assert think("e", 1) != session
+
+
+@pytest.mark.parametrize("order", [(4, 1, 3, 2), (2, 4, 1, 3)])
+def test_a_task_stays_whole_across_nodes_whose_clocks_disagree(redis, api, order):
+    name, sessions = uuid.uuid4().hex, set()
+    with redis.client() as client:
+        for number in order:
+            body = {"thought": f"task {number}", "thoughtNumber": number, "totalThoughts": 4, "sessionId": name}
+            sessions.add(session := ok(api.post("/think", json=body))["sessionId"])
+            # As if a node that is two hours behind had stored it.
+            key, vault = f"tl:{{default}}:session:{session}", Vault(())
+            head = codec.open_head(vault, client.hget(key, "head"), key)
+            head.updated_at -= timedelta(hours=2)
+            client.hset(key, mapping={"head": codec.seal_head(vault, head, key), "version": uuid.uuid4().hex})
+    assert (sessions, api.summary(session)["status"]) == ({session}, "completed")
 
 
 def test_equal_unnumbered_thoughts_under_new_idempotency_keys_are_all_stored(api):

@@ -84,5 +84,5 @@ def _plain(name: str) -> str:
 
 
 def _unknown(kind: type[msgspec.Struct], name: str) -> Failure:
-    known = ", ".join(field.name for field in describe(kind))
+    known = ", ".join(dict.fromkeys([*(field.name for field in describe(kind)), "scope"]))
     return Failure.of([Problem((name,), f"This route has no parameter {name!r}. Choose from: {known}.")])

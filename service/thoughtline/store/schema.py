@@ -61,7 +61,8 @@ class TenantKeys:
 
     def session(self, session_id: str) -> str:
         """Hash: `version`, `head`, `bytes`, the digests of its `name`, `owner` and `audience`, when it was `written`
-        (µs) and `expires` (ms), the rate limit's `window` and `requests`, the branch index, and its attachments."""
+        (µs) and `expires` (ms), the rate limit's `window` and `requests`, the branch index, its attachments, and its
+        `generation`: how often its stream has been rewritten."""
         return f"{self.prefix}session:{session_id}"
 
     def thoughts(self, session_id: str) -> str:
@@ -73,7 +74,8 @@ class TenantKeys:
         return f"{self.prefix}receipts:{session_id}"
 
     def receipt(self, digest: str) -> str:
-        """Hash: the `claimant` of an Idempotency-Key; then its `answer`, its `person`, and who is charged for it."""
+        """Hash: the `claimant` of an Idempotency-Key; then its `answer`, its `person`, who is charged for it, and
+        whether it `quotes` text that someone else may have written."""
         return f"{self.prefix}receipt:{digest}"
 
     def staging(self, session_id: str, run: str) -> tuple[str, str, str, str]:

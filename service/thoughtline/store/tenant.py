@@ -1,7 +1,5 @@
 """What every script that starts with tenant.lua is told about its tenant."""
 
-from functools import lru_cache
-
 from msgspec import Struct
 
 from thoughtline.store import schema
@@ -19,10 +17,5 @@ class Tenant(Struct, frozen=True, gc=False):
     """The command that publishes."""
 
 
-@lru_cache(maxsize=4096)
-def _tenant(name: str, sharded: bool) -> Tenant:
-    return Tenant(schema.of(name).prefix, "SPUBLISH" if sharded else "PUBLISH")
-
-
 def tenant_of(store: Store, name: str) -> Tenant:
-    return _tenant(name, store.redis.topology.sharded)
+    return Tenant(schema.of(name).prefix, store.redis.topology.publish)

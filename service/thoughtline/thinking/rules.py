@@ -1,7 +1,7 @@
 """Where a thought goes: whether it starts a task or repeats a step, and which branch and number it gets."""
 
 import itertools
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -30,7 +30,13 @@ def retried_step(head: Head, thought: Thought, fingerprint: bytes, *, is_keyed: 
     return step if thought.thought_number is not None or (step == head.steps and not is_keyed) else None
 
 
-def starts_next_task(head: Head, thought: Thought, retried: int | None) -> bool:
+def seems_overdue(head: Head, thought: Thought, now: datetime) -> bool:
+    """Whether only the time since the last write keeps `thought` from being a late arrival, or the retry of one."""
+    number = thought.thought_number or 0
+    return (head.numbers.is_gap(number) or (number == 1 and head.opening != 1)) and now - head.updated_at > LATE
+
+
+def starts_next_task(head: Head, thought: Thought, retried: int | None, now: datetime) -> bool:
     """Whether `thought` begins another task than the one in `head`.
 
     A client may send the thoughts of a task at once, so any of them can be the first to arrive.
@@ -45,21 +51,21 @@ def starts_next_task(head: Head, thought: Thought, retried: int | None) -> bool:
         if not head.completed or not is_on_trunk or retried or head.numbers.is_gap(number):
             return False
         return number != head.numbers.highest + 1  # Only the very next number takes a finished task up again.
-    if number == 1 and (head.branches[head.latest].last_number == 0 or head.is_late(1, datetime.now(UTC))):
+    if number == 1 and (head.branches[head.latest].last_number == 0 or head.is_late(1, now)):
         return False
-    if retried and _is_retry_of_first(head, retried, number):
+    if retried and _is_retry_of_first(head, retried, number, now):
         return False
     return head.completed or thought.branch_id in (None, TRUNK)
 
 
-def _is_retry_of_first(head: Head, step: int, number: int) -> bool:
+def _is_retry_of_first(head: Head, step: int, number: int, now: datetime) -> bool:
     """Whether a repeat of a first thought is a retry. If not, the same task is being run again.
 
     Where the first thought came first and others followed, the two look alike. Taking it for a new run loses nothing.
     """
     if step == head.steps and (step == head.opening or (step, number) == (2, 1)):
         return True
-    return head.opening != 1 and datetime.now(UTC) - head.updated_at <= LATE
+    return head.opening != 1 and now - head.updated_at <= LATE
 
 
 def new_head(caller: Caller, address: Address | None) -> Head:
@@ -136,6 +142,7 @@ def append(
     origin: Reference | None,
     revised: Reference | None,
     caller: Caller,
+    now: datetime,
 ) -> tuple[Head, Entry, list[str]]:
     """The next head, the entry to store, and warnings for the caller."""
     limits = caller.identity.limits
@@ -180,7 +187,7 @@ def append(
         goes_on,
         name,
         stated or classify(thought.thought, not (goes_on or thought.needs_more_thoughts)),
-        datetime.now(UTC),
+        now,
         thought.needs_more_thoughts,
         bool(thought.is_revision),
         revises,

@@ -96,6 +96,8 @@ class Thought(msgspec.Struct, rename="camel", gc=False):
             for name in self.unknown
             if (meant := _meant(name))
         ]
+        if "scope" in self.unknown:
+            found.append("scope is not a field of a thought, and was ignored. Put ?scope= in the URL.")
         if self.thought_type and self.thought_type.lower() not in TYPES:
             found.append(f"thoughtType was ignored, since it is not one of {', '.join(TYPES)}.")
         return found

@@ -1,6 +1,7 @@
 """The tools that write to a session."""
 
 from collections.abc import Awaitable
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import msgspec
@@ -16,7 +17,7 @@ from thoughtline.store.sessions.sessions import Decision
 from thoughtline.thinking import address as addresses
 from thoughtline.thinking import rules, summary
 from thoughtline.thinking.address import Address, SessionName
-from thoughtline.thinking.head import Head, Status
+from thoughtline.thinking.head import LATE, Head, Status
 from thoughtline.thinking.thought import TRUNK, BranchName, Entry, Thought, ThoughtResult
 from thoughtline.tools.reading import InSession, no_session, no_such_branch
 from thoughtline.tools.related import HINT, Related, related
@@ -154,7 +155,7 @@ async def _begin(
 ) -> Decision[ThoughtResult]:
     head = rules.new_head(caller, address)
     target = rules.choose_branch(head, thought)
-    return _decided(*rules.append(head, thought, fingerprint, target, None, None, caller), warning)
+    return _decided(*rules.append(head, thought, fingerprint, target, None, None, caller, head.created_at), warning)
 
 
 async def _continue(
@@ -166,9 +167,13 @@ async def _continue(
     name: Address | None = None,
 ) -> Decision[ThoughtResult]:
     """Adds a thought to a session. With a `name` or connection, one that begins another task starts a new session."""
-    head, warning = session.head, None
+    head, warning, now = session.head, None, datetime.now(UTC)
+    if (head.numbers.gaps or head.opening != 1) and rules.seems_overdue(head, thought, now):
+        # The last write may have gone to a node whose clock disagrees with ours, so Redis has the last word.
+        idle = await service.history.idle_time(session)
+        now = head.updated_at + idle if timedelta() <= idle <= LATE else now
     retried = rules.retried_step(head, thought, fingerprint, is_keyed=caller.receipt is not None)
-    if rules.starts_next_task(head, thought, retried):
+    if rules.starts_next_task(head, thought, retried, now):
         if name:
             return await _begin(caller, name, thought, fingerprint, None if head.completed else _MOVED)
         warning = _REOPENED if head.completed and thought.next_thought_needed is not False else None
@@ -183,7 +188,7 @@ async def _continue(
     if thought.revises_thought is not None:
         branches = rules.revision_candidates(head, target[0], origin)
         revised = await service.history.refer(session, thought.revises_thought, branches)
-    return _decided(*rules.append(head, thought, fingerprint, target, origin, revised, caller), warning)
+    return _decided(*rules.append(head, thought, fingerprint, target, origin, revised, caller, now), warning)
 
 
 def _decided(head: Head, entry: Entry, warnings: list[str], warning: str | None) -> Decision[ThoughtResult]:

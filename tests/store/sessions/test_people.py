@@ -8,16 +8,10 @@ import pytest
 
 from tests.harness.api import Api, ok
 from tests.harness.commands import Operator
-from tests.harness.servers import Node, Redis
+from tests.harness.servers import Node
 
 ROLES = {"owner": ("--person", "writer"), "mate": ("--person", "reader"), "bot": (), "admin": ("--admin",)}
 FEED = "/api/mcp/sse"
-
-
-@pytest.fixture(scope="module")
-def store():
-    with Redis() as server:
-        yield server
 
 
 @pytest.fixture(scope="module")

@@ -28,7 +28,7 @@ class Announcement(TypedDict):
 
 def announcement(store: Store, kind: Literal["key", "tenant", "all"], name: str) -> Announcement:
     """The arguments of announce.lua."""
-    publish = "SPUBLISH" if store.redis.topology.sharded else "PUBLISH"
+    publish = store.redis.topology.publish
     return Announcement(changes=CHANGES, change=f"{secrets.token_hex(8)} {kind} {name}", kept=KEPT, publish=publish)
 
 

@@ -164,7 +164,7 @@ class Connections:
         )
 
     def _keys(self, tenant: str, id: str) -> ConnectionKeys:
-        return ConnectionKeys.of(tenant, id, sharded=self._store.redis.topology.sharded)
+        return ConnectionKeys.of(tenant, id, self._store.redis.topology.publish)
 
     def _open(self, sealed: bytes, key: str) -> str | None:
         """`None` for a value under an encryption key that has since been dropped: the connection goes on without it."""

@@ -28,7 +28,7 @@ class ConnectionKeys(Struct, frozen=True):
     id: str
 
     @classmethod
-    def of(cls, tenant: str, id: str, *, sharded: bool) -> "ConnectionKeys":
+    def of(cls, tenant: str, id: str, publish: str) -> "ConnectionKeys":
         prefix = schema.of(tenant).prefix
         return cls(
             f"{prefix}connection:{id}",
@@ -39,6 +39,6 @@ class ConnectionKeys(Struct, frozen=True):
             f"{prefix}connections:sizes",
             f"{prefix}connections:lapses",
             f"{prefix}connections",
-            "SPUBLISH" if sharded else "PUBLISH",
+            publish,
             id,
         )

@@ -19,13 +19,13 @@ from redis import exceptions
 from thoughtline.errors import Code, Failure
 from thoughtline.settings import Settings
 from thoughtline.store.redis.connection import Argument, Command, Connection, pack
-from thoughtline.store.redis.failures import ACL_RULE, MOVING, failure_of, pauses_after, reported, unavailable
+from thoughtline.store.redis.failures import MOVING, failure_of, pauses_after, reported
 from thoughtline.store.redis.locator import Locator
 from thoughtline.store.redis.pool import Overloaded, Pool
 from thoughtline.store.redis.replication import UNSURE, Replication
 from thoughtline.store.redis.url import Server
 
-__all__ = ["ACL_RULE", "Argument", "Command", "RedisClient", "Script", "unavailable"]
+__all__ = ["Argument", "Command", "RedisClient", "Script"]
 
 REFRESH_SECONDS = 2.0
 

@@ -29,6 +29,11 @@ class Topology(ABC):
         self.standings: dict[Server, Standing] = {}
         """Of each primary that can be replaced."""
 
+    @property
+    def publish(self) -> str:
+        """The command that publishes."""
+        return "SPUBLISH" if self.sharded else "PUBLISH"
+
     @abstractmethod
     async def locate(self) -> None: ...
 

@@ -1,6 +1,7 @@
 """Reads a session's stored thoughts."""
 
 from collections.abc import AsyncGenerator, Iterable, Sequence
+from datetime import timedelta
 from typing import Any
 
 from thoughtline.errors import Code, Failure
@@ -63,6 +64,12 @@ class History:
             if branch == 0 and 1 <= number <= head.straight:
                 return Reference(branch, number)
         return None
+
+    async def idle_time(self, session: Session) -> timedelta:
+        """How long ago the session was last written to, by Redis's clock."""
+        reads = [("HGET", session.hash, "written"), ("TIME",)]
+        written, (seconds, microseconds) = await self._store.redis.pipeline(session.hash, reads)
+        return timedelta(seconds=int(seconds), microseconds=int(microseconds) - int(written or 0))
 
     async def _steps(self, session: Session, branch: int, positions: range) -> list[int]:
         fields = [schema.by_position(branch, position) for position in positions]
