@@ -4,7 +4,7 @@ The large tenant has 100,000 sessions of one thought, a session of 10,000 though
 Growth compares it with a tenant of a quarter of each, after taking off the time on an almost empty one, so 1x is
 linear and 4x quadratic; the target leaves room for noise. `tenants delete` includes a fixed wait, until every node has
 dropped the tenant's keys. Meanwhile probes ask the worker for `/livez` and Redis for a `PING` every 2 ms, and the
-longest wait of each is its hold-up. Memory is the command's, or the worker's since its start.
+longest wait of each is noted. Memory is the command's, or the worker's since its start.
 """
 
 import time
@@ -118,7 +118,7 @@ def runs(sessions: int) -> dict[str, Run]:
 def holdup(name: str, watched: Watched) -> Figure:
     worker, redis = watched.worker_holdup_ms, watched.redis_holdup_ms
     note = f"worker {amount(worker, 'ms')}, Redis {amount(redis, 'ms')}"
-    return Figure(f"{name}: longest hold-up", max(worker, redis), "ms", at_most=50, note=note)
+    return Figure(f"{name}: longest wait of others", max(worker, redis), "ms", at_most=50, note=note)
 
 
 def growth(name: str, empty: Run, small: Run, large: Run) -> Figure:

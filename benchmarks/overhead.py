@@ -74,4 +74,4 @@ def measure(quick: bool) -> Iterator[Figure]:
     yield cost("Metrics", rounds[full], rounds[unmonitored], 5)
     yield cost("Live checks", rounds[full], rounds[unchecked], 10)
     yield cost("Encryption", rounds[encrypted], rounds[full])
-    yield cost("Nothing: an equal node", rounds[twin], rounds[full])
+    yield cost("No change (control)", rounds[twin], rounds[full])

@@ -40,7 +40,7 @@ def appending(rounds: int) -> Figure:
                 loads[name] = Load(product.node, appends.rest(connection, 256), redis=product.redis)
             loads[name].run(0.5)
         results = alternate({name: partial(load.run, 10, most=4000) for name, load in loads.items()}, rounds)
-    return cost("Appends lost to being a person", results["person"], results["tenant"], 3)
+    return cost("Throughput lost with a person's key", results["person"], results["tenant"], 3)
 
 
 class Team:

@@ -43,6 +43,7 @@ def test_a_missing_or_wrong_key_gets_401_and_advice(operator, connect, tenant):
         assert answer.status_code == 401
         assert "thoughtline keys create" in answer.text
         assert answer.headers["www-authenticate"].startswith("Bearer")
+    assert "API key" in connect().post("/register", json={"client_name": "editor"}).text
     assert connect().get("/api/sessions", headers={b"x-api-key": b"\xff\xfe"}).status_code == 401
 
 

@@ -15,6 +15,10 @@ from thoughtline.monitoring.calls import record_failure
 from thoughtline.monitoring.observer import Observer
 from thoughtline.monitoring.tally import INTERNAL
 
+_NO_ROUTE = "There is no such route. GET /info lists them."
+# An MCP client that got 401 and found no OAuth metadata tries to register itself, and shows its user this answer.
+_NO_SIGN_IN = "This service signs nobody in by itself. Give your client an API key, as `Authorization: Bearer KEY`."
+
 log = logging.getLogger(__name__)
 
 
@@ -69,7 +73,7 @@ class Endpoint:
 
     def _no_route(self, request: Request) -> Reply:
         if not self._routes:
-            raise Failure(Code.NOT_FOUND, "There is no such route. GET /info lists them.")
+            raise Failure(Code.NOT_FOUND, _NO_SIGN_IN if request.scope["path"] == "/register" else _NO_ROUTE)
         if request.scope["method"] == "OPTIONS":
             return admission.preflight(request, self._methods)
         request.reply_headers.append((b"allow", self._methods))

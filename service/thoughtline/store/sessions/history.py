@@ -38,8 +38,7 @@ class History:
         for first in range(skip + 1, length + 1, chunk):
             positions = range(first, min(first + chunk, length + 1))
             if branch is None or (branch == 0 and positions[-1] <= head.straight):
-                key = session.keys.thoughts(head.id)
-                read = self._store.redis.call("XRANGE", key, positions[0], positions[-1])
+                read = self._store.redis.call("XRANGE", session.stream, positions[0], positions[-1])
                 yield await self._opened(session, await read, len(positions))
             else:
                 yield await self.at(session, await self._steps(session, branch, positions))
@@ -47,7 +46,7 @@ class History:
     async def at(self, session: Session, steps: Sequence[int]) -> list[Entry]:
         if not steps:
             return []
-        key = session.keys.thoughts(session.head.id)
+        key = session.stream
         replies = await self._store.redis.pipeline(key, [("XRANGE", key, step, step) for step in steps])
         return await self._opened(session, [row for rows in replies for row in rows], len(steps))
 
@@ -57,7 +56,7 @@ class History:
         found: Iterable[bytes | None] = [None] * len(branches)
         if head.straight < head.steps:
             fields = [schema.by_number(branch, number) for branch in branches]
-            found = await self._store.redis.call("HMGET", session.keys.session(head.id), *fields)
+            found = await self._store.redis.call("HMGET", session.hash, *fields)
         for branch, step in zip(branches, found, strict=True):
             if step:
                 return Reference(branch, int(step))
@@ -73,11 +72,11 @@ class History:
 
     async def _steps(self, session: Session, branch: int, positions: range) -> list[int]:
         fields = [schema.by_position(branch, position) for position in positions]
-        found = await self._store.redis.call("HMGET", session.keys.session(session.head.id), *fields)
+        found = await self._store.redis.call("HMGET", session.hash, *fields)
         return [int(step or position) for step, position in zip(found, positions, strict=True)]
 
     async def _opened(self, session: Session, rows: list[Any], expected: int) -> list[Entry]:
-        key = session.keys.thoughts(session.head.id)
+        key = session.stream
         if len(rows) < expected:
             raise await self._why_missing(session)
         vault = self._store.vault
@@ -86,10 +85,10 @@ class History:
 
     async def _why_missing(self, session: Session) -> Failure:
         """Missing thoughts are damage only if the head that is stored now still counts them."""
-        key = session.keys.session(session.head.id)
+        key = session.hash
         sealed = await self._store.redis.call("HGET", key, "head")
         if sealed is None:
             return Vanished()
         if codec.open_head(self._store.vault, sealed, key).steps < session.head.steps:
             return unavailable("A failover of Redis has just set this session back.")
-        return damaged(session.keys.thoughts(session.head.id))
+        return damaged(session.stream)
