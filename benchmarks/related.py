@@ -1,9 +1,9 @@
 """Related sessions.
 
-One worker with the default model serves a scope of 10,000 completed sessions. First thoughts go over MCP, one at a
-time and 20 ms apart, and each session is concluded before the next starts, so each first thought also has one to index.
-Then 64 connections send thoughts over MCP, of which every fifth is a first one, in turn to a production node and to
-one whose launcher has switched `related` off.
+One worker with the default model serves a scope of 10,000 completed sessions. A recall is sent twice a second until
+they are indexed. First thoughts then go over MCP, one at a time and 20 ms apart, and each session is concluded before
+the next starts, so each first thought also has one to index. Then 64 connections send thoughts over MCP, of which every
+fifth is a first one, in turn to a production node and to one whose launcher has switched `related` off.
 """
 
 import itertools

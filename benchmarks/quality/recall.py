@@ -15,8 +15,7 @@ from statistics import mean
 from benchmarks.quality.recall_baseline import plain_sum
 from benchmarks.rig.usage import peak_bytes
 from tests.harness.api import Api
-from tests.harness.memory import Scope
-from tests.harness.servers import Node, Redis
+from tests.harness.memory import Scope, node_with
 from thoughtline.settings import Settings
 
 NOTES, MESSAGES, LANGUAGES = (
@@ -126,9 +125,7 @@ def main() -> None:
     conversations = [json.loads(line) for line in options.locomo.read_bytes().splitlines()] if options.locomo else []
     for model in options.models:
         print(f"Model: {model}")
-        with Redis() as redis, Node(redis.url, THOUGHTLINE_EMBEDDING_MODEL=model) as node, Api(node.url) as api:
-            if model != "off":
-                Scope(api).wait_for_model()
+        with node_with(model) as (node, api):
             if answered := [answer for each in conversations for answer in conversation_answers(api, each)]:
                 print(f"  conversations: R@10 {recall_at_10(answered):.3f}, first right {first_right(answered):.0%}")
             print("  notes:", ", ".join(f"{name} {rate:.0%}" for name, rate in note_rates(api, options.set).items()))

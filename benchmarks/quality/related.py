@@ -1,6 +1,6 @@
 """Measures `related` through first thoughts over MCP, with the model and without it.
 
-    python -m benchmarks.quality.related [--set "held out"]
+    python -m benchmarks.quality.related [--set "thoughts, held out"]
 
 Each problem is stored as a completed session. Then a new session starts with it in other words, which should be offered
 that session alone, and another with a near miss from the same area, which should be offered nothing. Each runs twice:
@@ -13,9 +13,7 @@ import random
 from collections.abc import Callable
 from pathlib import Path
 
-from tests.harness.api import Api
-from tests.harness.memory import Scope
-from tests.harness.servers import Node, Redis
+from tests.harness.memory import Scope, node_with
 from thoughtline.settings import Settings
 
 PROBLEMS = json.loads(Path(__file__).with_name("related_problems.json").read_bytes())["sets"]
@@ -51,14 +49,12 @@ def rates(scope: Scope, problems: list[dict], dress: Callable[[str], str]) -> tu
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--models", nargs="+", default=[Settings().embedding_model, "off"])
-    parser.add_argument("--set", choices=list(PROBLEMS), default="tuning")
+    parser.add_argument("--set", choices=list(PROBLEMS), default="thoughts, tuning")
     options = parser.parse_args()
     problems = PROBLEMS[options.set]
     for model in options.models:
         print(f"Model: {model}")
-        with Redis() as redis, Node(redis.url, THOUGHTLINE_EMBEDDING_MODEL=model) as node, Api(node.url) as api:
-            if model != "off":
-                Scope(api).wait_for_model()
+        with node_with(model) as (_, api):
             for name, dress in (("plain", str), ("dressed", dressed)):
                 found, offers = rates(Scope(api), problems, dress)
                 print(f"  {name}: finds {found} of {len(problems)}; {found} of {offers} offers are right")

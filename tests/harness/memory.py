@@ -1,9 +1,10 @@
-"""One memory scope, as a caller of the tools sees it."""
+"""Drives the memory tools and `related` as their callers do, for tests and for the benchmarks of quality."""
 
 import base64
 import contextlib
 import json
 import uuid
+from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -77,6 +78,15 @@ class Scope:
 
         wait_until(is_offered, "the offer")
         return offers
+
+
+@contextlib.contextmanager
+def node_with(model: str) -> Iterator[tuple[Node, Api]]:
+    """A node on a new Redis, once it has loaded an embedding model. The model may be `off`."""
+    with Redis() as redis, Node(redis.url, THOUGHTLINE_EMBEDDING_MODEL=model) as node, Api(node.url) as api:
+        if model != "off":
+            Scope(api).wait_for_model()
+        yield node, api
 
 
 class Team(contextlib.ExitStack):

@@ -40,6 +40,14 @@ def test_a_cue_finds_its_note_and_no_other(scope, content, cue):
     assert scope.ids("volcanoes of Iceland") == []
 
 
+def test_words_whose_codes_share_their_low_16_bits_are_told_apart(scope):
+    program, report = scope.remember("The program crashed"), scope.remember("The report is late")
+
+    assert scope.ids("program") == [program]
+    assert scope.ids("report") == [report]
+    assert set(scope.ids("program report", threshold=0)) == {program, report}
+
+
 def test_a_word_at_the_end_of_a_long_document_is_found(scope):
     for n in range(5):
         scope.remember(f"Short note {n}")

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from benchmarks.quality.related import PROBLEMS, dressed, rates
-from tests.harness.api import Api, ok
+from tests.harness.api import ok
 from tests.harness.commands import Operator
-from tests.harness.memory import Scope, Team
-from tests.harness.servers import Node, wait_until
+from tests.harness.memory import Scope, Team, node_with
+from tests.harness.servers import wait_until
 from thoughtline.settings import Settings
 
 PROBLEM = "Checkout requests time out because the connection pool is exhausted."
@@ -97,15 +97,17 @@ def test_an_imported_session_is_found_although_it_is_older_than_the_index(team):
 
 
 @pytest.mark.system
-def test_with_the_model_a_problem_in_other_words_is_found_and_near_misses_are_not(own_redis):
-    model = Settings().embedding_model
-    with Node(own_redis.url, THOUGHTLINE_EMBEDDING_MODEL=model) as node, Api(node.url) as api:
+def test_with_the_model_a_problem_in_other_words_is_found_and_near_misses_are_not():
+    with node_with(Settings().embedding_model) as (_, api):
         scope = Scope(api)
-        scope.wait_for_model()
-        sizing = scope.conclude("How much memory will Redis need for two million sessions?", "An 8 GB instance.")
+        # The model cannot read this conclusion, so the problem alone gives the session its meaning.
+        conclusion = "两百万个会话大约需要六个吉字节，所以选择八个吉字节的实例。"
+        sizing = scope.conclude("How much memory will Redis need for two million sessions?", conclusion)
         eventually(scope, "redis capacity estimate", [sizing])
+        # Nothing is left of this text beyond the words that it shares with its session.
+        scope.wait_for_offer(PROBLEM, scope.conclude(f"{PROBLEM} It began on Monday, with the sale.", CONCLUSION))
 
-        found, offers = rates(scope, PROBLEMS["tuning"][:40], dressed)
+        found, offers = rates(scope, PROBLEMS["lines, tuning"][:40], dressed)
 
     # The margins leave room for a busy machine, on which a first thought may get no offer in time.
     assert found >= 10

@@ -166,9 +166,9 @@ class Index:
         terms, amounts = self._terms.values[places], self._counts.values[places]
         rows = np.repeat(np.arange(len(self)), np.diff(np.searchsorted(places, self._term_ends), prepend=0))
         counts = np.zeros((len(distinct), len(self)), np.uint8)
-        for line, code in zip(counts, distinct, strict=True):
-            found = np.flatnonzero(terms == code)
-            line[rows[found]] = amounts[found]
+        found = np.searchsorted(distinct[:-1], terms)
+        is_exact = distinct[found] == terms
+        counts[found[is_exact], rows[is_exact]] = amounts[is_exact]
         return counts[lines]
 
     def terms(self, row: int, most: int) -> list[int]:

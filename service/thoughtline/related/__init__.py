@@ -1,6 +1,6 @@
 """Finds the earlier sessions that are about the same thing as a new problem or a query.
 
-It is a courtesy. So it never fails its caller, takes no longer than it is given, and does nothing on a busy worker.
+They are an extra. So the search never fails its caller, keeps to its time, and does nothing on a busy worker.
 """
 
 import asyncio
@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from thoughtline.caller import Identity
 from thoughtline.recall import Recall
-from thoughtline.related import gists
 from thoughtline.related.indexes import SessionIndexes
 from thoughtline.related.load import Load
 from thoughtline.store.sessions import lists
@@ -49,6 +48,7 @@ class RelatedSessions:
         self._preparing = 0
 
     def is_shed(self) -> bool:
+        """Whether the worker is too busy to look for related sessions."""
         if self._preparing >= _AT_ONCE:
             self._load.overflow()
         return self._load.is_high()
@@ -68,7 +68,7 @@ class RelatedSessions:
         found = (self._indexes.cached(identity.tenant, name) for name in self._lists(identity, wanted.scopes))
         embedder = self._recall.model.loaded
         indexes = [cached.index for cached in found if cached and cached.suits(embedder) and len(cached.index)]
-        if not indexes:
+        if not indexes or self._load.is_high():
             return []
         ids = await self._recall.worker.run(identity.tenant, partial(_match, indexes, wanted, embedder))
         # An index may be behind, so what a caller gets is always read afresh, and checked for who may see it.
@@ -92,4 +92,4 @@ class RelatedSessions:
 def _match(indexes: Sequence["Index"], wanted: Wanted, embedder: "Embedder | None") -> list[str]:
     from thoughtline.related.matching import related_ids  # On the worker's thread, since it imports numpy.
 
-    return related_ids(indexes, gists.opening(wanted.text), embedder, wanted.exclude, wanted.most, wanted.is_query)
+    return related_ids(indexes, wanted.text, embedder, wanted.exclude, wanted.most, wanted.is_query)

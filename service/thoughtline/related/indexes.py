@@ -92,6 +92,8 @@ class SessionIndexes:
         return cached
 
     async def _compare(self, identity: Identity, name: str, cached: Cached, embedder: "Embedder | None") -> None:
+        if self._load.is_high():
+            return
         progress: _Progress = cached.seen
         listed = await self._catalog.walk(identity.tenant, name)
         latest = listed[-MAX_SESSIONS:]
