@@ -51,4 +51,4 @@ def test_the_example_plays_a_whole_session_with_only_the_standard_library(api, n
 
 
 def test_the_example_says_when_no_service_runs():
-    assert "thoughtline serve" in play(f"http://127.0.0.1:{free_port()}").stderr
+    assert "make run" in play(f"http://127.0.0.1:{free_port()}").stderr
