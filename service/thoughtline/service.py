@@ -79,6 +79,7 @@ class Service:
             await asyncio.sleep(UPKEEP_SECONDS)
 
     async def close(self) -> None:
+        self.receipts.close()
         await self.reviewer.close()
         await self.gate.close()
         await self.recall.close()

@@ -93,7 +93,14 @@ def _check_refusals(ledger: Ledger) -> Iterator[Breach]:
     fillings = [fault for fault in ledger.faults if fault.what == "fill_memory"]
     for refusal in ledger.refusals:
         if not any(map(refusal.meets, fillings if _is_for_room(refusal) else ledger.faults)):
-            yield Breach("calm tenant refused", refusal.what)
+            yield Breach("calm tenant refused", f"{refusal.what} {_timing(refusal, ledger)}")
+
+
+def _timing(refusal: Span, ledger: Ledger) -> str:
+    took = f"after {refusal.end - refusal.start:.1f} s"
+    ended = max((fault.end for fault in ledger.faults if fault.end < refusal.start), default=refusal.start)
+    last = " and ".join(fault.what for fault in ledger.faults if ended - 0.1 < fault.end <= ended) or "no fault"
+    return f"{took}; it was sent {refusal.start - ended:.1f} s after the excuse of {last} ended"
 
 
 def _is_for_room(refusal: Span) -> bool:

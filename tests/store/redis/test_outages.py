@@ -59,6 +59,22 @@ def test_once_redis_is_found_silent_no_request_waits_for_it():
         assert texts(api, session) == ["one", "two"]
 
 
+def test_a_key_that_was_claimed_on_a_silent_redis_is_freed_before_its_claim_lapses():
+    with Redis() as redis, Node(redis.url, THOUGHTLINE_REDIS_TIMEOUT="1") as node, Api(node.url) as api:
+        session = api.start("one")
+        for _ in range(20):  # The node then holds a block of the rate limit, so its next command is the claim.
+            ok(append(api, session, "two", **{"idempotency-key": "a"}))
+        redis.process.send_signal(signal.SIGSTOP)
+        try:
+            assert append(api, session, "three", **{"idempotency-key": "b"}).status_code == 503
+        finally:
+            redis.process.send_signal(signal.SIGCONT)
+        wait_until(lambda: append(api, session, "three", **{"idempotency-key": "b"}).status_code == 200, "the retry")
+        with redis.client() as client:
+            assert client.info("stats")["expired_keys"] == 0
+        assert texts(api, session) == ["one", "two", "three"]
+
+
 def test_a_write_whose_reply_is_lost_is_stored_once(relayed):
     client, relay, api, other_api = relayed
     with ThreadPoolExecutor() as threads:

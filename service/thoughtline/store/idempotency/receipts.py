@@ -23,6 +23,8 @@ R = TypeVar("R")
 
 LEASE_MS = 5000
 """How long a repeat waits on a node that died with the first request. A living node renews its claim."""
+MAX_ABANDONED = 256
+RETRY_SECONDS = 0.25
 
 
 class AlreadyAnswered(Exception):
@@ -32,6 +34,9 @@ class AlreadyAnswered(Exception):
 class Receipts:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._abandoned: list[_Claim] = []
+        """Claims of requests that failed while Redis was away. Each would hold up a retry until it lapsed."""
+        self._freeing: asyncio.Task[None] | None = None
 
     async def once(
         self,
@@ -52,21 +57,29 @@ class Receipts:
             bytes.fromhex(vault.digest("request", request)),
         )
         claim = _Claim(self._store, identity, receipt, None if deletes else identity.limits.tenant_bytes)
-        pause = 0.005
-        while True:
-            match await claim.make():
-                case ("answered", _):
-                    # Ask again and wait for the replicas, since the first request may have failed for want of them.
-                    match await claim.make(durable=True):
-                        case ("answered", sealed):  # Otherwise a failover has just undone it.
-                            return _open_answer(vault, receipt, sealed, kind)
-                case ("claimed", _):
-                    with contextlib.suppress(AlreadyAnswered):
-                        return await claim.run(operation)
-                case ("quota", _):
-                    raise identity.limits.over_quota()
-                case _:
-                    await asyncio.sleep(pause := min(pause * 2, 0.2))
+        try:
+            return await claim.answer(kind, operation)
+        except Failure:
+            await self._free(claim)
+            raise
+
+    def close(self) -> None:
+        if self._freeing:
+            self._freeing.cancel()
+
+    async def _free(self, claim: "_Claim") -> None:
+        """Frees a key for the next try. Redis may hold a claim even if it never confirmed it."""
+        if not await claim.release() and len(self._abandoned) < MAX_ABANDONED:
+            self._abandoned.append(claim)
+            if self._freeing is None or self._freeing.done():
+                self._freeing = asyncio.create_task(self._free_abandoned())
+
+    async def _free_abandoned(self) -> None:
+        while self._abandoned:
+            await asyncio.sleep(RETRY_SECONDS)
+            claims, self._abandoned = self._abandoned, []
+            for claim in claims:
+                await self._free(claim)
 
 
 class _Claim:
@@ -77,7 +90,32 @@ class _Claim:
         self._claimant = os.urandom(8).hex()
         self._quota = quota
 
-    def make(self, *, durable: bool = False) -> Awaitable[scripts.Claim]:
+    async def answer(self, kind: type[R], operation: Callable[[Receipt], Awaitable[R]]) -> R:
+        pause = 0.005
+        while True:
+            match await self._make():
+                case ("answered", _):
+                    # Ask again and wait for the replicas, since the first request may have failed for want of them.
+                    match await self._make(durable=True):
+                        case ("answered", sealed):  # Otherwise a failover has just undone it.
+                            return _open_answer(self._store.vault, self._receipt, sealed, kind)
+                case ("claimed", _):
+                    with contextlib.suppress(AlreadyAnswered):
+                        return await self._run(operation)
+                case ("quota", _):
+                    raise self._identity.limits.over_quota()
+                case _:
+                    await asyncio.sleep(pause := min(pause * 2, 0.2))
+
+    async def release(self) -> bool:
+        """Returns `False` if Redis is away."""
+        try:
+            await scripts.release(self._store.redis, receipt=self._receipt.key, claimant=self._claimant)
+        except Failure as failure:
+            return failure.code is not Code.UNAVAILABLE
+        return True
+
+    def _make(self, *, durable: bool = False) -> Awaitable[scripts.Claim]:
         return (scripts.claim_durably if durable else scripts.claim)(
             self._store.redis,
             receipt=self._receipt.key,
@@ -87,15 +125,11 @@ class _Claim:
             quota=self._quota,
         )
 
-    async def run(self, operation: Callable[[Receipt], Awaitable[R]]) -> R:
+    async def _run(self, operation: Callable[[Receipt], Awaitable[R]]) -> R:
         redis, receipt = self._store.redis, self._receipt
         renewal = asyncio.create_task(self._renew())
         try:
             result = await operation(receipt)
-        except Failure:
-            with contextlib.suppress(Failure):
-                await scripts.release(redis, receipt=receipt.key, claimant=self._claimant)
-            raise
         finally:
             renewal.cancel()
         if not receipt.kept:
@@ -116,7 +150,7 @@ class _Claim:
         while True:
             await asyncio.sleep(LEASE_MS / 3000)
             with contextlib.suppress(Failure):
-                await self.make()
+                await self._make()
 
 
 def seal_answer(vault: Vault, receipt: Receipt, result: object) -> bytes:
