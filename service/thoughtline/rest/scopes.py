@@ -12,7 +12,7 @@ from thoughtline.memory.record import Kind, Share
 from thoughtline.recall.keeper import Told, readable
 from thoughtline.rest.sessions import once
 from thoughtline.tools import memory, scopes
-from thoughtline.tools.cognitive import Turn
+from thoughtline.tools.cognitive import Call
 from thoughtline.tools.memory import Shown, Tags, ToForget
 from thoughtline.tools.scopes import MemoriesQuery, MemoryList, PageQuery, ScopeList
 
@@ -38,26 +38,26 @@ async def list_scopes(request: Request) -> ScopeList:
 
 async def list_memories(request: Request) -> MemoryList:
     """A page of a scope's memories, newest first. With `cue` or `tag`, of all that `recall` finds, best first."""
-    return await scopes.list_memories(request.service, _turn(request), request.decode_query(MemoriesQuery, strict=True))
+    return await scopes.list_memories(request.service, _call(request), request.decode_query(MemoriesQuery, strict=True))
 
 
 async def read_memory(request: Request) -> Shown:
     """One memory, with its history."""
-    turn = _turn(request)
-    held = await request.service.recall.keeper.current(request.identity, turn.read_scopes, request.path["id"])
-    return Shown.of(readable(held), turn.caller)
+    call = _call(request)
+    held = await request.service.recall.keeper.current(request.identity, call.read_scopes, request.path["id"])
+    return Shown.of(readable(held), call.caller)
 
 
 async def update_memory(request: Request) -> Shown:
     """Changes a memory. New `content` makes a successor with a new id, and keeps the old text as its history."""
-    turn, changes = _turn(request), decode_json(MemoryChanges, await request.body())
+    call, changes = _call(request), decode_json(MemoryChanges, await request.body())
     told = Told(changes.type, changes.importance, changes.tags, changes.shared)
     caller = request.caller()
 
     async def edit() -> Shown:
         if caller.receipt:
             caller.receipt.quotes = True
-        return await memory.edit(request.service, turn.caller, turn.scope, request.path["id"], changes.content, told)
+        return await memory.edit(request.service, call.caller, call.scope, request.path["id"], changes.content, told)
 
     return await once(request, caller, changes, Shown, edit)
 
@@ -66,7 +66,7 @@ async def erase_scope(request: Request) -> Erased:
     """Erases the memories of a scope that the caller may change. Those that teammates have shared stay."""
 
     async def erase() -> Erased:
-        return Erased(True, await scopes.erase(request.service, _turn(request)))
+        return Erased(True, await scopes.erase(request.service, _call(request)))
 
     return await once(request, request.caller(), None, Erased, erase)
 
@@ -75,16 +75,16 @@ async def erase_memory(request: Request) -> Erased:
     """Erases one memory with its history, as the tool `forget` does."""
 
     async def erase() -> Erased:
-        await memory.forget(request.service, _turn(request), ToForget(request.path["id"]))
+        await memory.forget(request.service, _call(request), ToForget(request.path["id"]))
         return Erased(True, 1)
 
     return await once(request, request.caller(), None, Erased, erase)
 
 
-def _turn(request: Request) -> Turn:
+def _call(request: Request) -> Call:
     """The scope in the path is pinned. Spaces around it are dropped, which lets a browser name the scope `..`."""
     scope = request.path["name"].strip()
-    return Turn(replace(request.caller(), scope=scope), scope, math.inf)
+    return Call(replace(request.caller(), scope=scope), scope, math.inf)
 
 
 _MEMORY = "/api/scopes/{name}/memories/{id}"

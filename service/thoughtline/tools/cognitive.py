@@ -57,7 +57,7 @@ class WithContext(msgspec.Struct, kw_only=True):
         return self.context.get("session_id")
 
 
-class Turn(NamedTuple):
+class Call(NamedTuple):
     """What a cognitive handler knows about its call."""
 
     caller: Caller
@@ -112,7 +112,7 @@ def cognitive(
     name: str,
     arguments: type[A],
     content: type[C],
-    handler: Callable[[Service, Turn, A], Awaitable[C]],
+    handler: Callable[[Service, Call, A], Awaitable[C]],
     **traits: Any,
 ) -> CognitiveTool[A, C]:
     """A tool whose handler gives the `content` of its answer. `traits` are the other fields of `Tool`."""
@@ -122,19 +122,19 @@ def cognitive(
         limit_ms = service.settings.cognitive_timeout_ms
         # The answer to keep for an Idempotency-Key is the envelope, not that of a write inside the handler.
         inner = msgspec.structs.replace(caller, receipt=None)
-        turn = Turn(inner, scope_of(caller, given.named_scope), started + limit_ms / 1000)
+        call = Call(inner, scope_of(caller, given.named_scope), started + limit_ms / 1000)
         try:
-            async with asyncio.timeout(limit_ms / 1000), service.turns.of((caller.identity.tenant, turn.scope)):
-                result = await handler(service, turn, given)
+            async with asyncio.timeout(limit_ms / 1000), service.turns.of((caller.identity.tenant, call.scope)):
+                result = await handler(service, call, given)
         except (Failure, TimeoutError) as error:
             late = Failure(Code.TIMEOUT, f"{name} took over {limit_ms} ms (COGNITIVE_TIMEOUT_MS). Send less.")
             failure = _own_copy(error) if isinstance(error, Failure) else late
-            failure.extra["metadata"] = _metadata(name, turn.scope, time.monotonic() - started)
+            failure.extra["metadata"] = _metadata(name, call.scope, time.monotonic() - started)
             raise failure from None
         if caller.receipt:
             caller.receipt.session_id = getattr(result, "session_id", None)
             caller.receipt.quotes = not traits.get("destructive")  # The other writes answer with memories.
-        return Envelope(result, _metadata(name, turn.scope, time.monotonic() - started))
+        return Envelope(result, _metadata(name, call.scope, time.monotonic() - started))
 
     result: Any = Envelope.__class_getitem__(content)  # type: ignore[attr-defined]
     return CognitiveTool(name=name, arguments=arguments, result=result, handler=enveloped, **traits)

@@ -17,7 +17,7 @@ from thoughtline.recall import Match
 from thoughtline.recall.keeper import Kept, Told, can_change
 from thoughtline.service import Service
 from thoughtline.thinking.address import SessionName
-from thoughtline.tools.cognitive import Context, Turn, WithContext, cognitive, scope_of
+from thoughtline.tools.cognitive import Call, Context, WithContext, cognitive, scope_of
 from thoughtline.tools.paging import Page
 from thoughtline.tools.related import RECALL, Related, related
 
@@ -164,41 +164,41 @@ class Forgotten(msgspec.Struct, omit_defaults=True):
     warnings: list[str] = []
 
 
-async def remember(service: Service, turn: Turn, asked: ToRemember) -> Remembered:
-    caller, tags = turn.caller, [*(asked.tags or ()), *asked.emotional_tags]
+async def remember(service: Service, call: Call, asked: ToRemember) -> Remembered:
+    caller, tags = call.caller, [*(asked.tags or ()), *asked.emotional_tags]
     told = Told(asked.type, asked.importance, tags or None, asked.shared, asked.context)
     try:
-        kept, similar = await service.recall.remember(caller, turn.read_scopes, asked.content, told, asked.replaces)
+        kept, similar = await service.recall.remember(caller, call.read_scopes, asked.content, told, asked.replaces)
     except Failure as failure:
         if failure.problems[0].path == ("memory_id",):
             failure.problems = [Problem(("replaces",), failure.message)]
         raise
     await _audit_sharing(service, caller, kept)
-    warnings = _warnings(turn, asked)
+    warnings = _warnings(call, asked)
     if asked.shared is False and caller.identity.name and not kept.memory.private:
         warnings.append("This memory is shared, since it has no owner. Only a person's own memories can be private.")
     glimpses = [Glimpse.of(memory, caller) for memory in similar]
     return Remembered(True, kept.memory.memory_id, kept.was_known, glimpses, warnings)
 
 
-async def find(service: Service, turn: Turn, asked: ToRecall, skip: int = 0) -> Recalled:
-    caller, tags = turn.caller, list(filter(None, asked.tags))
+async def find(service: Service, call: Call, asked: ToRecall, skip: int = 0) -> Recalled:
+    caller, tags = call.caller, list(filter(None, asked.tags))
     if not (asked.cue or tags):
         raise Failure.of([Problem(("cue",), "cue is required, unless there are tags: send a JSON string", "string")])
     caller.identity.limits.check_text(asked.cue, "cue")
     stated = asked.context.get("timestamp")
     now = stated if isinstance(stated, int) else time.time_ns() // 1_000_000
     query = Query(asked.cue, now, asked.type, tags, asked.threshold, asked.max_results, skip)
-    matches, total, by_meaning = await service.recall.recall(caller.identity, turn.read_scopes, query)
+    matches, total, by_meaning = await service.recall.recall(caller.identity, call.read_scopes, query)
     page = Page[Found](caller, asked.max_results)
-    page.fill(Found.of_match(match, caller, turn.scope) for match in matches)
-    return Recalled(page.items, total, "meaning" if by_meaning else "words", warnings=_warnings(turn, asked))
+    page.fill(Found.of_match(match, caller, call.scope) for match in matches)
+    return Recalled(page.items, total, "meaning" if by_meaning else "words", warnings=_warnings(call, asked))
 
 
-async def recall(service: Service, turn: Turn, asked: ToRecall) -> Recalled:
-    recalled = await find(service, turn, asked)
+async def recall(service: Service, call: Call, asked: ToRecall) -> Recalled:
+    recalled = await find(service, call, asked)
     if asked.cue and not asked.tags:
-        recalled.related = await related(service, turn.caller, asked.cue, RECALL, scopes=turn.read_scopes)
+        recalled.related = await related(service, call.caller, asked.cue, RECALL, scopes=call.read_scopes)
     return recalled
 
 
@@ -208,11 +208,11 @@ async def edit(service: Service, caller: Caller, scope: str, id: str, content: s
     return Shown.of(kept.memory, caller)
 
 
-async def forget(service: Service, turn: Turn, asked: ToForget) -> Forgotten:
-    identity = turn.caller.identity
-    await service.recall.keeper.forget(identity, turn.read_scopes, asked.memory_id)
+async def forget(service: Service, call: Call, asked: ToForget) -> Forgotten:
+    identity = call.caller.identity
+    await service.recall.keeper.forget(identity, call.read_scopes, asked.memory_id)
     await service.audit.record(identity, "memory.delete", asked.memory_id)
-    return Forgotten(True, _warnings(turn, asked))
+    return Forgotten(True, _warnings(call, asked))
 
 
 async def erase_scope(service: Service, caller: Caller, scope: str) -> int:
@@ -228,9 +228,9 @@ async def _audit_sharing(service: Service, caller: Caller, kept: Kept) -> None:
         await service.audit.record(caller.identity, action, kept.memory.memory_id)
 
 
-def _warnings(turn: Turn, asked: InScope) -> list[str]:
-    unpinned = msgspec.structs.replace(turn.caller, scope=None, session=turn.scope)
-    if scope_of(unpinned, asked.named_scope) == turn.scope:
+def _warnings(call: Call, asked: InScope) -> list[str]:
+    unpinned = msgspec.structs.replace(call.caller, scope=None, session=call.scope)
+    if scope_of(unpinned, asked.named_scope) == call.scope:
         return []
     return ["The scope that you named was ignored, since ?scope= or --scope has pinned another."]
 

@@ -22,7 +22,7 @@ from thoughtline.thinking import address as addresses
 from thoughtline.thinking.address import SessionName
 from thoughtline.thinking.thought import Entry, Thought
 from thoughtline.tools import memory, pacing, reading, review, thinking
-from thoughtline.tools.cognitive import Turn, WithContext, cognitive
+from thoughtline.tools.cognitive import Call, WithContext, cognitive
 from thoughtline.tools.related import HINT, Related, related
 
 MAX_STEPS = 10_000
@@ -71,18 +71,18 @@ class Prepared(Frame, omit_defaults=True):
     related: list[Related] = msgspec.field(default_factory=list)
 
 
-async def analyze_reasoning(service: Service, turn: Turn, asked: ToAnalyze) -> Analysis:
-    analysis, transcript = await _by_the_rules(service, turn, asked)
+async def analyze_reasoning(service: Service, call: Call, asked: ToAnalyze) -> Analysis:
+    analysis, transcript = await _by_the_rules(service, call, asked)
     if transcript is None:
         return analysis
-    reviewed = await review.before_deadline(service, turn.caller.identity, transcript, turn.deadline)
+    reviewed = await review.before_deadline(service, call.caller.identity, transcript, call.deadline)
     return with_review(analysis, reviewed.findings, reviewed.warnings)
 
 
-async def _by_the_rules(service: Service, turn: Turn, asked: ToAnalyze) -> tuple[Analysis, Transcript | None]:
+async def _by_the_rules(service: Service, call: Call, asked: ToAnalyze) -> tuple[Analysis, Transcript | None]:
     """The analysis, and as much of the steps as a review needs, so that the rest is not held while the model works."""
-    steps, tenant = _given_steps(turn, asked), turn.caller.identity.tenant
-    session = None if steps else await reading.find(service, turn.caller, asked.session_id)
+    steps, tenant = _given_steps(call, asked), call.caller.identity.tenant
+    session = None if steps else await reading.find(service, call.caller, asked.session_id)
     if session:
         size = session.head.steps * (session.head.longest + pacing.STEP_COST)
     else:
@@ -91,17 +91,17 @@ async def _by_the_rules(service: Service, turn: Turn, asked: ToAnalyze) -> tuple
         if session:
             steps = await _stored_steps(service, session)
         analysis = await pacing.run(service, tenant, analyze(steps, not session or session.head.completed), size)
-    return analysis, review.transcript_of(steps) if service.reviewer.serves(turn.caller.identity) else None
+    return analysis, review.transcript_of(steps) if service.reviewer.serves(call.caller.identity) else None
 
 
-def _given_steps(turn: Turn, asked: ToAnalyze) -> list[Step]:
+def _given_steps(call: Call, asked: ToAnalyze) -> list[Step]:
     """Empty if the call means a stored session."""
     given = asked.reasoning_steps
-    if not given and asked.session_id is None and (given is not None or addresses.of(turn.caller, None) is None):
+    if not given and asked.session_id is None and (given is not None or addresses.of(call.caller, None) is None):
         message = "reasoning_steps needs at least one step. Send the steps, or the sessionId of a session."
         raise Failure.of([Problem(("reasoning_steps",), message, "array")])
     for step in given or ():
-        turn.caller.identity.limits.check_text(step.content, "reasoning_steps")
+        call.caller.identity.limits.check_text(step.content, "reasoning_steps")
     return [Step(step.content, step.type.lower(), step.confidence, len(step.alternatives)) for step in given or ()]
 
 
@@ -133,9 +133,9 @@ def _step_of(entry: Entry) -> Step:
     )
 
 
-async def think(service: Service, turn: Turn, asked: ToThink) -> Prepared:
+async def think(service: Service, call: Call, asked: ToThink) -> Prepared:
     settings = service.settings
-    turn.caller.identity.limits.check_text(asked.input, "input")
+    call.caller.identity.limits.check_text(asked.input, "input")
     request = Request(
         asked.input,
         asked.mode or settings.think_mode,
@@ -147,16 +147,16 @@ async def think(service: Service, turn: Turn, asked: ToThink) -> Prepared:
         _earlier(asked.context.get("previous_thoughts")),
     )
     cue = asked.input.strip()[:CUE_CHARACTERS]
-    recalled = await memory.find(service, turn, memory.ToRecall(cue, max_results=MEMORIES, context=asked.context))
+    recalled = await memory.find(service, call, memory.ToRecall(cue, max_results=MEMORIES, context=asked.context))
     memories = [Recalled(each.content, each.activation) for each in recalled.memories]
-    size, tenant = pacing.size_of((asked.input, *request.earlier)), turn.caller.identity.tenant
+    size, tenant = pacing.size_of((asked.input, *request.earlier)), call.caller.identity.tenant
     async with pacing.memory_slot(service, tenant, size):
         framed = await pacing.run(service, tenant, frame(request, memories, random.Random()), size)
     # `x-session-id` can name a scope of memories, but never one of sessions. So only the context's scope is passed on.
-    scopes = turn.read_scopes if asked.context.get("session_id") else None
-    earlier = await related(service, turn.caller, cue, HINT, scopes=scopes)
+    scopes = call.read_scopes if asked.context.get("session_id") else None
+    earlier = await related(service, call.caller, cue, HINT, scopes=scopes)
     # The caller's name and connection must keep pointing to the session that they have now.
-    unnamed = msgspec.structs.replace(turn.caller, session=None, connection=None)
+    unnamed = msgspec.structs.replace(call.caller, session=None, connection=None)
     opening = Thought(asked.input, 1, 1 + len(framed.reasoning_path), next_thought_needed=True)
     started = await thinking.start(service, unnamed, opening)
     return Prepared(**msgspec.structs.asdict(framed), session_id=started.session_id, related=earlier)

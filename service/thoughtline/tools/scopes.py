@@ -12,7 +12,7 @@ from thoughtline.decoding import VERBATIM
 from thoughtline.errors import Code, Failure
 from thoughtline.service import Service
 from thoughtline.tools import memory
-from thoughtline.tools.cognitive import Turn
+from thoughtline.tools.cognitive import Call
 from thoughtline.tools.memory import MAX_RESULTS, Shown, Tags, ToRecall
 from thoughtline.tools.paging import DEFAULT_LIMIT, Cursor, Limit, Page, position
 
@@ -70,39 +70,39 @@ async def list_scopes(service: Service, identity: Identity, query: PageQuery) ->
     return ScopeList(listed, None if cursor is None else str(cursor))
 
 
-async def list_memories(service: Service, turn: Turn, query: MemoriesQuery) -> MemoryList:
+async def list_memories(service: Service, call: Call, query: MemoriesQuery) -> MemoryList:
     if query.cue or any(query.tag):
-        return await _search(service, turn, query)
-    shelves, page = service.memories.shelves, Page[Shown](turn.caller, query.limit)
-    visible = await shelves.visible(turn.caller.identity, [turn.scope])
+        return await _search(service, call, query)
+    shelves, page = service.memories.shelves, Page[Shown](call.caller, query.limit)
+    visible = await shelves.visible(call.caller.identity, [call.scope])
     latest = await shelves.latest(list(visible), page.chunk + 1, position(query.cursor))
     if not latest and query.cursor is None:
         raise _no_such_scope()
     last = latest[: page.chunk][-1:]
     async with aclosing(shelves.read_each([(shelf, id) for _, id, shelf in latest[: page.chunk]])) as found:
         async for _, each in found:
-            if not page.fill([Shown.of(each, turn.caller)]):
+            if not page.fill([Shown.of(each, call.caller)]):
                 last = [row for row in latest if row[1] == each.memory_id]
                 break
-    return MemoryList(turn.scope, page.items, None if last == latest[-1:] else str(last[0][0]))
+    return MemoryList(call.scope, page.items, None if last == latest[-1:] else str(last[0][0]))
 
 
-async def erase(service: Service, turn: Turn) -> int:
+async def erase(service: Service, call: Call) -> int:
     """Erases the memories that the caller may change, and returns how many. It fails if there are none."""
-    if erased := await memory.erase_scope(service, turn.caller, turn.scope):
+    if erased := await memory.erase_scope(service, call.caller, call.scope):
         return erased
     shelves = service.memories.shelves
-    if await shelves.latest(list(await shelves.visible(turn.caller.identity, [turn.scope])), 1, None):
+    if await shelves.latest(list(await shelves.visible(call.caller.identity, [call.scope])), 1, None):
         raise Failure(Code.FORBIDDEN, "The memories of this scope are other people's. Ask them, or an admin.")
     raise _no_such_scope()
 
 
-async def _search(service: Service, turn: Turn, query: MemoriesQuery) -> MemoryList:
+async def _search(service: Service, call: Call, query: MemoriesQuery) -> MemoryList:
     skip, most = position(query.cursor) or 0, min(query.limit or MAX_RESULTS, MAX_RESULTS)
-    found = await memory.find(service, turn, ToRecall(query.cue, tags=query.tag, max_results=most), skip)
+    found = await memory.find(service, call, ToRecall(query.cue, tags=query.tag, max_results=most), skip)
     end = skip + (len(found.memories) or most)
     cursor = str(end) if end < found.total_found else None
-    return MemoryList(turn.scope, found.memories, cursor, found.total_found, found.ranked_by)
+    return MemoryList(call.scope, found.memories, cursor, found.total_found, found.ranked_by)
 
 
 def _no_such_scope() -> Failure:
