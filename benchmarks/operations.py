@@ -3,7 +3,8 @@
 The small tenant has 10 sessions, and the session in use has 10 thoughts; the large has 100,000 and 10,000. Each
 figure is a median of calls made one after another. The ratios compare the same REST call, with a result of the same
 size, on both. The tools are then timed on the large data through each interface, and the commands from start to exit.
-Memories are few here, and ranked without an embedding model.
+Memories are few here, and ranked without an embedding model. The first search starts to index the sessions for
+`related`, and that shares the worker's core with the calls that follow it.
 """
 
 import itertools

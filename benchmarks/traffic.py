@@ -82,5 +82,6 @@ def measure(quick: bool) -> Iterator[Figure]:
             with service() as product:
                 yield one_node(traffic, product.node, express, quick)
         for traffic in (Traffic("The local store"), Traffic("The local store, one connection", connections=1)):
-            with tempfile.TemporaryDirectory() as folder, local_node(folder) as node:
+            # The store goes on writing for a moment after its last user has ended.
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, local_node(folder) as node:
                 yield one_node(traffic, node, express, quick)

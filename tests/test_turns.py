@@ -41,3 +41,19 @@ async def test_a_cancelled_job_frees_its_turn_whether_it_ran_or_waited():
     await asyncio.wait(tasks)
     async with asyncio.timeout(5), queue.turn("b"):
         assert all(task.cancelled() for task in tasks)
+
+
+async def test_a_paused_tenant_waits_while_the_others_go_on():
+    queue, done = FairQueue(1), []
+
+    async def job(tenant):
+        async with queue.turn(tenant):
+            done.append(tenant)
+
+    queue.pause({"a"})
+    paused = asyncio.create_task(job("a"))
+    await asyncio.create_task(job("b"))
+    assert done == ["b"]
+    queue.pause(())
+    await paused
+    assert done == ["b", "a"]

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import heapq
 import itertools
-from collections.abc import AsyncIterator, Hashable
+from collections.abc import AsyncIterator, Collection, Hashable
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
@@ -44,6 +44,12 @@ class FairQueue:
         self._level = 0.0
         """What a newcomer counts as having been served, so that being idle saves nothing up."""
         self._arrivals = itertools.count()
+        self.paused: Collection[str | None] = ()
+
+    def pause(self, tenants: Collection[str | None]) -> None:
+        """Gives these tenants no new turn, and lets all others go on."""
+        self.paused = tenants
+        self._grant()
 
     @contextlib.asynccontextmanager
     async def turn(self, tenant: str, cost: float = 1) -> AsyncIterator[None]:
@@ -68,7 +74,8 @@ class FairQueue:
 
     def _grant(self) -> None:
         while self._free:
-            ready = [each for each in self._shares.values() if each.waiting and each.running < self._most_of_one]
+            active = (each for tenant, each in self._shares.items() if tenant not in self.paused)
+            ready = [each for each in active if each.waiting and each.running < self._most_of_one]
             if not ready:
                 return
             share = min(ready, key=lambda each: (each.served + each.waiting[0][0], each.waiting[0][1]))

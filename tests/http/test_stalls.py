@@ -54,6 +54,16 @@ def test_a_reader_that_stalls_is_cut_off_quietly(impatient, session, path):
     assert "broke off" not in impatient.log
 
 
+def test_a_tenant_s_large_reads_go_on_once_its_crowd_of_stalled_readers_is_cut_off(impatient, session):
+    with contextlib.ExitStack() as stack, Api(impatient.url) as api:
+        for _ in range(16):
+            stalled = stack.enter_context(socket.socket())
+            stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            stalled.connect(("127.0.0.1", impatient.port))
+            stalled.sendall(f"GET /api/sessions/{session}/thoughts HTTP/1.1\r\nhost: localhost\r\n\r\n".encode())
+        assert len(api.thoughts(session)) == 49
+
+
 def test_a_reader_that_keeps_up_gets_everything(impatient, session):
     with Api(impatient.url) as api:
         assert len(api.get(f"/api/sessions/{session}/export", params={"format": "json"}).json()["thoughts"]) == 49

@@ -1,7 +1,8 @@
 """Writes long answers a piece at a time, and cuts off the readers that stop taking them.
 
 A reader that has stalled holds the rest of its answer, and whatever that is being made from. So it gets a limited time,
-and much less once its tenant's readers hold more than their share of `CROWDED_BYTES`.
+and much less once its tenant's readers hold more than their share of `CROWDED_BYTES`. No further large
+answer is made for such a tenant meanwhile, which bounds the memory however many readers it has.
 """
 
 import asyncio
@@ -11,6 +12,8 @@ from typing import NamedTuple
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Send
+
+from thoughtline.turns import FairQueue
 
 PIECE_BYTES = 64 * 2**10
 STALL_SECONDS = 30.0
@@ -25,7 +28,8 @@ class _Write(NamedTuple):
 
 
 class Stalls:
-    def __init__(self) -> None:
+    def __init__(self, large_reads: FairQueue) -> None:
+        self._large_reads = large_reads
         self._writes: dict[asyncio.Timeout, _Write] = {}
         self._checked_at = 0.0
 
@@ -44,6 +48,8 @@ class Stalls:
             raise ClientDisconnect from None
         finally:
             self._writes.pop(limit, None)
+            if tenant in self._large_reads.paused:
+                self.check()
 
     def check(self) -> None:
         self._checked_at = now = time.monotonic()
@@ -56,3 +62,4 @@ class Stalls:
                 held[write.tenant] -= write.size
                 if not limit.expired():
                     limit.reschedule(0)
+        self._large_reads.pause({tenant for tenant, size in held.items() if size > CROWDED_BYTES / len(held)})

@@ -22,7 +22,7 @@ class Worker:
         """Whether it has ever reached its store."""
         self.service = Service(settings)
         self.streams = OpenStreams()
-        self.stalls = Stalls()
+        self.stalls = Stalls(self.service.large_reads)
         jobs = (self.service.keep_up(), self._check_streams())
         self._tasks = [self.loop.create_task(job) for job in jobs]
 
