@@ -68,7 +68,7 @@ def cost(name: str, rounds: Sequence[Round]) -> Figure:
 
 
 def race(interface: Interface, quick: bool) -> Iterator[Figure]:
-    rounds, seconds, name = (2, 0.5, interface.name) if quick else (7, 1, interface.name)
+    rounds, seconds, name = (2, 0.5, interface.name) if quick else (25, 0.5, interface.name)
     with ExitStack() as servers:
         crowded, alone = (servers.enter_context(service(**api_keys(count))) for count in (SESSIONS, 1))
         many = interface.warmed(crowded.node, seconds, crowded.redis, SESSIONS)
@@ -79,7 +79,7 @@ def race(interface: Interface, quick: bool) -> Iterator[Figure]:
         if not quick:
             warm_until_steady(theirs)
         busy = alternate({load: partial(load.run, seconds) for load in (many, optimised, one, theirs)}, rounds)
-        lone = alternate({load: partial(load.run, seconds / 4, connections=1) for load in (many, theirs)}, rounds)
+        lone = alternate({load: partial(load.run, 0.25, connections=1) for load in (many, theirs)}, rounds // 2)
         check_stored(crowded.node, [many], SESSIONS, tenants(SESSIONS))
         check_stored(tuned.node, [optimised], SESSIONS, tenants(SESSIONS))
         check_stored(alone.node, [one], SESSIONS)

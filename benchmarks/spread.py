@@ -53,7 +53,7 @@ def seldom(product: Service, sessions: int) -> Load:
 
 
 def measure(quick: bool) -> Iterator[Figure]:
-    rounds, seconds, sessions = (2, 0.5, 5000) if quick else (5, 1, 50_000)
+    rounds, seconds, sessions = (2, 0.5, 5000) if quick else (21, 0.5, 50_000)
     with ExitStack() as servers:
         plain, wide = (servers.enter_context(service()) for _ in range(2))
         pair, apart = (two_nodes(servers, share_sessions=each) for each in (True, False))
