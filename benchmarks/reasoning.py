@@ -59,8 +59,7 @@ def measure(quick: bool) -> Iterator[Figure]:
         problems = [{"input": problem(rng), "mode": rng.choice(MODES)} for _ in range(calls)]
         recalling = p95("think", [each | notes for each in problems])
         yield Figure("think, with memories, p95", recalling, "ms", at_most=40, note=f"ranked by {ranking}")
-        # Looking for related sessions may add 50 ms, and sessions that are all alike use that up.
-        yield Figure("think, with related sessions, p95", p95("think", problems[: calls // 2]), "ms", at_most=90)
+        yield Figure("think, with related sessions, p95", p95("think", problems[: calls // 2]), "ms", at_most=40)
         yield Figure("think, 256 KiB of input, p95", p95("think", [{"input": thoughts(2**18)[0]}] * 5), "ms")
 
 

@@ -69,9 +69,7 @@ class App(Starlette):
         endpoint = self._fixed.get(path) or self._match(scope, path) or self._behind_prefix(scope, path)
         if endpoint is None and any(route.matches(scope)[0] is not Match.NONE for route in self.routes):
             return self._hosted(scope, receive, send)
-        # Our own server has one event loop, and asking for the running one is a system call before Python 3.12.
-        worker = ("direct" in scope and self._worker) or self._current_worker()
-        return (endpoint or self._nowhere).serve(Request(worker, scope, receive), send)
+        return (endpoint or self._nowhere).serve(Request(self._current_worker(), scope, receive), send)
 
     def _match(self, scope: Scope, path: str) -> Endpoint | None:
         for pattern, endpoint in self._patterns:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from thoughtline.memory.embedder import Embedder
 
 _ENOUGH_CHARACTERS, _MOST_CHARACTERS = 160, 300
-"""Reading further finds no more sessions, and each 100 characters take a millisecond to embed."""
+"""Reading further finds few more sessions, and each 100 characters take a millisecond to embed."""
 _READ_CHARACTERS = 2000
 _PLAN = re.compile(
     r"\n\n.{0,40}(?:\b(?:plan|steps|approach|need to|should|will)|计划|步骤)\W{0,3}[:：]\W{0,3}\n", re.IGNORECASE

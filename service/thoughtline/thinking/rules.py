@@ -33,7 +33,7 @@ def retried_step(head: Head, thought: Thought, fingerprint: bytes, *, is_keyed: 
 def seems_overdue(head: Head, thought: Thought, now: datetime) -> bool:
     """Whether only the time since the last write keeps `thought` from being a late arrival, or the retry of one."""
     number = thought.thought_number or 0
-    return (head.numbers.is_gap(number) or (number == 1 and head.opening != 1)) and now - head.updated_at > LATE
+    return now - head.updated_at > LATE and (head.numbers.is_gap(number) or (number == 1 and head.opening != 1))
 
 
 def starts_next_task(head: Head, thought: Thought, retried: int | None, now: datetime) -> bool:

@@ -168,7 +168,7 @@ async def _continue(
 ) -> Decision[ThoughtResult]:
     """Adds a thought to a session. With a `name` or connection, one that begins another task starts a new session."""
     head, warning, now = session.head, None, datetime.now(UTC)
-    if (head.numbers.gaps or head.opening != 1) and rules.seems_overdue(head, thought, now):
+    if rules.seems_overdue(head, thought, now):
         # The last write may have gone to a node whose clock disagrees with ours, so Redis has the last word.
         idle = await service.history.idle_time(session)
         now = head.updated_at + idle if timedelta() <= idle <= LATE else now

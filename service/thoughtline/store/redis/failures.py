@@ -54,11 +54,10 @@ def is_unsupported(error: BaseException | None) -> bool:
 
 def is_refusal(error: Exception) -> bool:
     """Whether a failure is Redis's answer to these very commands, and not a fault that any others would meet too."""
-    cause = error.__cause__
-    is_general = isinstance(cause, (*_AWAY, *MOVING, exceptions.OutOfMemoryError))
-    return (isinstance(cause, exceptions.ResponseError) and not is_general) or (
-        isinstance(error, Failure) and error.code is Code.DAMAGED
-    )
+    if isinstance(error, Failure) and error.code is Code.DAMAGED:
+        return True
+    cause, general = error.__cause__, (*_AWAY, *MOVING, exceptions.OutOfMemoryError)
+    return isinstance(cause, exceptions.ResponseError) and not isinstance(cause, general)
 
 
 def failure_of(error: Exception) -> Failure:

@@ -18,7 +18,7 @@ CONNECTIONS_A_LANE = 4
 BATCH = 32
 """So many requests are sent without waiting for the turn to end, so that Redis works while the worker does."""
 EAGER_BYTES = 2**13
-"""So is a request of this size, which is a tenant's whole batch of writes."""
+"""So is a request of this size, which is a whole batch of writes."""
 MAX_WAITING = 4096
 """Requests in one lane that wait for a connection."""
 

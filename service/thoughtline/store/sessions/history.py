@@ -76,19 +76,17 @@ class History:
         return [int(step or position) for step, position in zip(found, positions, strict=True)]
 
     async def _opened(self, session: Session, rows: list[Any], expected: int) -> list[Entry]:
-        key = session.stream
         if len(rows) < expected:
             raise await self._why_missing(session)
         vault = self._store.vault
-        entries = [codec.open_entry(vault, fields[-1], key) for _, fields in rows]
+        entries = [codec.open_entry(vault, fields[-1], session.stream) for _, fields in rows]
         return [codec.with_review(entry, session.reviewed) for entry in entries] if session.reviewed else entries
 
     async def _why_missing(self, session: Session) -> Failure:
         """Missing thoughts are damage only if the head that is stored now still counts them."""
-        key = session.hash
-        sealed = await self._store.redis.call("HGET", key, "head")
+        sealed = await self._store.redis.call("HGET", session.hash, "head")
         if sealed is None:
             return Vanished()
-        if codec.open_head(self._store.vault, sealed, key).steps < session.head.steps:
+        if codec.open_head(self._store.vault, sealed, session.hash).steps < session.head.steps:
             return unavailable("A failover of Redis has just set this session back.")
         return damaged(session.stream)

@@ -154,12 +154,8 @@ class Sessions:
             version, sealed, name, audience = await self._store.redis.call(
                 "HMGET", key, "version", "head", "name", "audience"
             )
-            if (
-                version
-                and sealed
-                and audience
-                and audience.decode() in (lists.SHARED, lists.viewer(self._store, identity))
-            ):
+            viewer = lists.viewer(self._store, identity)
+            if version and sealed and audience and lists.is_seen_by(viewer, audience.decode()):
                 head = codec.open_head(self._store.vault, sealed, key)
                 return Session(keys, head, version.decode(), name.decode() if name else "", audience.decode())
         return await self.load(identity, address)
