@@ -44,7 +44,7 @@ def _check_store(ledger: Ledger, stored: Stored) -> Iterator[Breach]:
         if copies[answer.text] > 1 and answer.task in unkeyed:
             yield Breach(EXCUSED, f"{answer} is stored {copies[answer.text]} times")
         elif not copies[answer.text]:
-            yield Breach("lost", f"{answer} is not stored")
+            yield Breach("lost", f"{answer} is not stored. It was answered {_moment(answer.at, ledger)}")
         elif copies[answer.text] > 1:
             yield Breach("doubled", f"{answer} is stored {copies[answer.text]} times")
         elif places[answer.text][0] != answer.session:
@@ -101,6 +101,11 @@ def _timing(refusal: Span, ledger: Ledger) -> str:
     ended = max((fault.end for fault in ledger.faults if fault.end < refusal.start), default=refusal.start)
     last = " and ".join(fault.what for fault in ledger.faults if ended - 0.1 < fault.end <= ended) or "no fault"
     return f"{took}; it was sent {refusal.start - ended:.1f} s after the excuse of {last} ended"
+
+
+def _moment(at: float, ledger: Ledger) -> str:
+    begun = [fault for fault in ledger.faults if fault.start <= at]
+    return " and ".join(f"{at - fault.start:.1f} s into {fault.what}" for fault in begun[-2:]) or "before any fault"
 
 
 def _is_for_room(refusal: Span) -> bool:

@@ -119,7 +119,7 @@ class Tenant:
         body = {"thought": text, "thoughtNumber": number, "totalThoughts": BURST, "nextThoughtNeeded": number < BURST}
         with self._noting_surprises(), self._client() as client:
             result = await self._send(client, manner, "/think", body | {"sessionId": name})
-            self._ledger.answers.append(Answer(task, task, text, result["sessionId"], None))
+            self._ledger.answers.append(Answer(task, task, text, result["sessionId"], None, time.monotonic()))
         return client.requests
 
     async def _write(
@@ -129,7 +129,7 @@ class Tenant:
         body, path = {"thought": text, **fields}, f"/api/sessions/{session}/thoughts" if session else "/api/sessions"
         result = await self._send(client, manner, path, body | ({"sessionId": session} if manner == "mcp" else {}))
         task, step = writer.partition("/")[0], result["thoughtHistoryLength"]
-        self._ledger.answers.append(Answer(task, writer, text, result["sessionId"], step))
+        self._ledger.answers.append(Answer(task, writer, text, result["sessionId"], step, time.monotonic()))
         return result["sessionId"]
 
     async def _send(self, client: Client, manner: Manner, path: str, body: dict[str, Any]) -> Any:

@@ -96,6 +96,13 @@ def lose_primary(stage: Stage, random: Random) -> None:
     primary.start()
 
 
+def cut_off_after_failover(stage: Stage, random: Random) -> None:
+    """The voters have just found a primary down, and one that is then cut off may hold that against the next."""
+    lose_primary(stage, random)
+    stage.settle()
+    cut_off_replica(stage, random)
+
+
 def kill_replica(stage: Stage, random: Random) -> None:
     _crash(random.choice(stage.redis.replicas_of(stage.primary(random.choice(BUSY)))))
 
@@ -125,6 +132,7 @@ _OF_REPLICATED: list[Fault] = [
     lose_primary,
     kill_replica,
     cut_off_replica,
+    cut_off_after_failover,
     split_brain,
     split_brain_behind_nodes,
 ]
@@ -133,7 +141,7 @@ OF_REDIS: dict[str, list[Fault]] = {
     "sentinel": [*_OF_ANY, *_OF_REPLICATED, pause_sentinel],
     "cluster": [*_OF_ANY, *_OF_REPLICATED, move_slot],
 }
-PARTITIONS = (cut_off_node, cut_off_replica, split_brain, split_brain_behind_nodes)
+PARTITIONS = (cut_off_node, cut_off_replica, cut_off_after_failover, split_brain, split_brain_behind_nodes)
 CLOCK_JUMPS = (jump_node_clock, jump_redis_clock)
 
 

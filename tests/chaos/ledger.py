@@ -12,6 +12,8 @@ class Answer(NamedTuple):
     session: str
     step: int | None
     """`None` for a thought that was sent beside others, whose order is free."""
+    at: float = 0.0
+    """When it came, by the driver's monotonic clock."""
 
 
 class Span(NamedTuple):

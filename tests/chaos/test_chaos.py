@@ -79,7 +79,7 @@ def short_run(setup, kinds, **options):
         ("single", [faults.kill_redis, faults.fill_memory, faults.kill_node, faults.restart_proxy]),
         ("single", [faults.jump_redis_clock, faults.jump_node_clock]),
         ("sentinel", [faults.lose_primary, faults.force_failover, faults.kill_node, faults.pause_node]),
-        ("sentinel", [partitions.split_brain, partitions.split_brain_behind_nodes]),
+        ("sentinel", [partitions.split_brain, partitions.split_brain_behind_nodes, faults.cut_off_after_failover]),
         ("cluster", [faults.lose_primary, faults.move_slot, faults.restart_node, faults.restart_proxy]),
         ("cluster", [partitions.split_brain, partitions.split_brain_behind_nodes]),
     ],

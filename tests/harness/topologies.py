@@ -137,6 +137,10 @@ class Sentinel(_Group):
 
         wait_until(is_replaced, "a failover")
 
+    def state_at(self, sentinel: Server) -> dict[str, str]:
+        """What one Sentinel knows of the primary."""
+        return _fields(ask(sentinel, "SENTINEL", "MASTER", self.SERVICE))
+
     def _primary_port(self, sentinel: Server) -> int:
         return int(ask(sentinel, "SENTINEL", "GET-MASTER-ADDR-BY-NAME", self.SERVICE)[1])
 
@@ -153,7 +157,7 @@ class Sentinel(_Group):
     def _is_settled(self) -> bool:
         primary = self.primary()
         for sentinel in self.sentinels:
-            state = _fields(ask(sentinel, "SENTINEL", "MASTER", self.SERVICE))
+            state = self.state_at(sentinel)
             replicas = [_fields(each) for each in ask(sentinel, "SENTINEL", "REPLICAS", self.SERVICE)]
             ready = [each for each in replicas if (each["flags"], each["master-link-status"]) == ("slave", "ok")]
             if (state["flags"], state["port"], state["num-other-sentinels"]) != ("master", str(primary.port), "2"):

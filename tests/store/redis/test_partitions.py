@@ -62,3 +62,34 @@ def test_writes_go_on_without_one_of_two_replicas_of_a_shard():
         session = api.start("one")
         group.replicas_of(group.primary("default"))[0].process.send_signal(signal.SIGSTOP)
         assert [append(api, session, f"step {number}") for number in range(5)] == [200] * 5
+
+
+def test_soon_after_a_failover_writes_wait_for_a_replica_that_falls_silent_with_a_sentinel():
+    """That Sentinel may be calling an election, in which it would promote that replica."""
+    with Sentinel() as group, Node(group.url, THOUGHTLINE_REDIS_TIMEOUT="4") as node, Api(node.url) as api:
+        session = api.start("one")
+        group.fail_over()
+        group.settle()
+        for sentinel in group.sentinels:
+            ask(sentinel, "SENTINEL", "SET", group.SERVICE, "failover-timeout", 180_000)  # The default.
+        group.replicas_of(group.primary())[0].process.send_signal(signal.SIGSTOP)
+        assert append(api, session, "two") == 200
+        group.sentinels[1].process.send_signal(signal.SIGSTOP)
+        assert append(api, session, "three") == 503
+        assert api.get("/readyz").status_code == 200
+        wait_until(lambda: append(api, session, "three") == 200, "writes, once any election has lapsed")
+        assert texts(api, session) == ["one", "two", "three"]
+
+
+def test_a_failover_after_the_loss_of_a_primary_with_its_sentinel_holds_no_write_back():
+    with Sentinel() as group, Node(group.url, THOUGHTLINE_REDIS_TIMEOUT="4") as node, Api(node.url) as api:
+        session, old = api.start("one"), group.primary()
+        group.sentinels[1].kill()
+        old.kill()
+
+        def has_switched(sentinel):
+            state = group.state_at(sentinel)
+            return state["flags"] == "master" and state["port"] != str(old.port)
+
+        wait_until(lambda: all(map(has_switched, group.sentinels[::2])), "a failover")
+        assert append(api, session, "two") == 200

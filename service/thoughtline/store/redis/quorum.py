@@ -31,6 +31,8 @@ class Standing(NamedTuple):
     majority: int = 0
     is_complete: bool = True
     """Whether we heard every voter that could be promoting a replica on an operator's order."""
+    vetoes: Sequence[Vote] = ()
+    """The views of voters that could begin a failover alone, and so must each vouch for a write."""
 
     @property
     def is_sure(self) -> bool:
@@ -40,15 +42,19 @@ class Standing(NamedTuple):
     @property
     def candidates(self) -> int:
         """How many replicas it is worth waiting for."""
-        return max((self._needs(vote) for vote in self.votes), default=self.replicas)
+        return max((self._needs(vote) for vote in (*self.votes, *self.vetoes)), default=self.replicas)
 
     def covers(self, confirmed: int, short_since: float) -> bool:
         """Whether a write that `confirmed` replicas hold is safe. The others have lagged since `short_since`.
 
         A voter that has heard from the primary since then shows that no partition between the two is the cause.
         """
-        return confirmed >= self.replicas or self.majority <= sum(
-            confirmed >= self._needs(vote) or (self.is_complete and vote.heard_at > short_since) for vote in self.votes
+
+        def vouches(vote: Vote) -> bool:
+            return confirmed >= self._needs(vote) or (self.is_complete and vote.heard_at > short_since)
+
+        return confirmed >= self.replicas or (
+            sum(map(vouches, self.votes)) >= self.majority and all(map(vouches, self.vetoes))
         )
 
     def _needs(self, vote: Vote) -> int:
