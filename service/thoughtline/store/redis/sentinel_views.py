@@ -12,7 +12,6 @@ from typing import Any, NamedTuple, Self
 from thoughtline.store.redis.quorum import Standing, Vote
 from thoughtline.store.redis.url import Server
 
-PING_MS = 1000
 SILENT_MS = 1500
 """A Sentinel pings each server every second, so two that fell silent together were last heard less than this apart."""
 VERDICT_MS = 5000
@@ -62,8 +61,8 @@ class View(NamedTuple):
         return Vote(-math.inf, following, following)
 
     def contenders(self) -> set[str]:
-        """The peers that could win an election. One that missed the last failover asks about the wrong server."""
-        return {peer["runid"] for peer in self.peers if _silence(peer) < min(self.reign_ms + PING_MS, self.contest_ms)}
+        """The peers that fell silent so lately that an election of theirs could still succeed."""
+        return {peer["runid"] for peer in self.peers if _silence(peer) < self.contest_ms}
 
     def _follows(self, replica: _Fields) -> bool:
         # After a partition, a replica may copy the old primary until Sentinel's failover-timeout has passed.
