@@ -28,7 +28,6 @@ def report(plan: driver.Plan) -> tuple[list[str], bool]:
         "clock jumps": sum(struck[each.__name__] for each in faults.CLOCK_JUMPS),
         "thoughts": len(ledger.answers),
         "tasks sent at once": len(ledger.bursts),
-        "of them excused": sum(checker.is_unpromised(burst, ledger) for burst in ledger.bursts),
         "deliveries": driver.deliveries(ledger),
         "retries": len(ledger.refusals),
         **ledger.counts,

@@ -22,7 +22,7 @@ class Breach(NamedTuple):
 def check(ledger: Ledger, stored: Stored) -> list[Breach]:
     breaches = [
         *_check_store(ledger, stored),
-        *_check_filing(ledger),
+        *_check_filing(ledger, {burst.task.what for burst in unpromised(ledger, stored)}),
         *_check_refusals(ledger),
         *(Breach("error", each) for each in ledger.surprises),
     ]
@@ -34,12 +34,12 @@ def check(ledger: Ledger, stored: Stored) -> list[Breach]:
 def _check_store(ledger: Ledger, stored: Stored) -> Iterator[Breach]:
     sessions = {session: thoughts for tenant in stored.values() for session, thoughts in tenant.items()}
     places = {text: (session, step) for session, thoughts in sessions.items() for step, text in thoughts}
-    copies = Counter(text for thoughts in sessions.values() for _, text in thoughts)
+    copies = _copies(stored)
     for session, thoughts in sessions.items():
         if [step for step, _ in thoughts] != list(range(1, len(thoughts) + 1)):
             yield Breach("out of order", f"the steps of {session} are not 1, 2, 3…")
     # A thought that is sent again without a key is recognised only in its own session, which a split may have left.
-    unkeyed = {burst.task.what for burst in ledger.bursts if not burst.is_keyed and is_unpromised(burst, ledger)}
+    unkeyed = {burst.task.what for burst in unpromised(ledger, stored) if not burst.is_keyed}
     for answer in ledger.answers:
         if copies[answer.text] > 1 and answer.task in unkeyed:
             yield Breach(EXCUSED, f"{answer} is stored {copies[answer.text]} times")
@@ -58,22 +58,33 @@ def _check_store(ledger: Ledger, stored: Stored) -> Iterator[Breach]:
             yield Breach("out of order", f"{later} does not follow {earlier}")
 
 
-def is_unpromised(burst: Burst, ledger: Ledger) -> bool:
-    """Whether a fault has taken a task out of the rule on late arrivals. It may then be split, but never lost.
+def _copies(stored: Stored) -> Counter[str]:
+    return Counter(text for tenant in stored.values() for thoughts in tenant.values() for _, text in thoughts)
+
+
+def unpromised(ledger: Ledger, stored: Stored) -> list[Burst]:
+    """The tasks that a fault has taken out of the rule on late arrivals. They may be split, but never lost.
 
     Without an Idempotency-Key, a first thought that is sent again after others looks like a new run of the task.
     """
+    copies = _copies(stored)
+    openings = {thoughts[0][1] for tenant in stored.values() for thoughts in tenant.values() if thoughts}
+    reruns = {text for text in openings if copies[text] > 1}
+    return [burst for burst in ledger.bursts if burst.resent_first in reruns or is_overdue(burst, ledger)]
+
+
+def is_overdue(burst: Burst, ledger: Ledger) -> bool:
+    """Whether its thoughts were too far apart to form one task, or may have seemed so."""
     task = burst.task
-    if task.end - task.start > LATE_SECONDS or (burst.has_resent_first and not burst.is_keyed):
+    if task.end - task.start > LATE_SECONDS:
         return True
     # The service goes by the node's clock or by Redis's, so it can only be misled if both jump.
     return {"jump_node_clock", "jump_redis_clock"} <= {fault.what for fault in ledger.faults if task.meets(fault)}
 
 
-def _check_filing(ledger: Ledger) -> Iterator[Breach]:
+def _check_filing(ledger: Ledger, excused: set[str]) -> Iterator[Breach]:
     """Each task has one session to itself, and ends by completing it."""
     sessions, tasks = defaultdict(set), defaultdict(set)
-    excused = {burst.task.what for burst in ledger.bursts if is_unpromised(burst, ledger)}
     for answer in ledger.answers:
         if answer.task not in excused:
             sessions[answer.task].add(answer.session)

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Mapping
 from random import Random
 from typing import Any, Literal
 
-from tests.chaos.checker import is_unpromised
+from tests.chaos.checker import is_overdue
 from tests.chaos.ledger import Answer, Burst, Ledger, Sighting, Span, Stretch, Subscriber
 from tests.chaos.stage import key_of
 from tests.chaos.wire import BROKEN, Client
@@ -66,9 +66,10 @@ class Tenant:
             task, started = f"{self.name} burst {next(self._numbers)}", time.monotonic()
             numbers = self._random.sample(range(1, BURST + 1), BURST)
             sent = await asyncio.gather(*(self._write_beside(manner, task, name, number) for number in numbers))
-            burst = Burst(Span(started, time.monotonic(), task), manner == "keyed", sent[numbers.index(1)] > 1)
+            resent_first = f"{task}: 1" if manner != "keyed" and sent[numbers.index(1)] > 1 else None
+            burst = Burst(Span(started, time.monotonic(), task), manner == "keyed", resent_first)
             self._ledger.bursts.append(burst)
-            if is_unpromised(burst, self._ledger):
+            if resent_first or is_overdue(burst, self._ledger):
                 name = task  # Its session may be left open, and would then take in the next task too.
 
     async def follow_feed(self, *, with_text: bool = False, is_slow: bool = False) -> None:

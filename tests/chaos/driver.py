@@ -52,6 +52,7 @@ def run(plan: Plan, say: Callable[[str], None] = print) -> tuple[Ledger, list[Br
     with stage.build(plan.setup, plan.engine, [*BUSY, GREEDY, *others], plan.without) as programs:
         stored = asyncio.run(_play(plan, programs, others, ledger, say))
         ledger.surprises[:0] = programs.logged_errors()
+    ledger.counts["tasks excused"] = len(checker.unpromised(ledger, stored))
     return ledger, checker.check(ledger, stored)
 
 

@@ -33,7 +33,8 @@ class Burst(NamedTuple):
     task: Span
     """From then until the last was answered."""
     is_keyed: bool = True
-    has_resent_first: bool = False
+    resent_first: str | None = None
+    """The text of its first thought, if that was sent again without a key."""
 
 
 class Sighting(NamedTuple):

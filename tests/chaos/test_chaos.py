@@ -46,9 +46,17 @@ def filed(*sessions, **fields):
 def test_the_checker_finds_a_thought_in_the_wrong_task():
     assert filed("aa", "bb") == set()
     assert filed("aab", "b") == filed("aabb") == filed("a", "a") == filed("aa", unfinished={"s0"}) == {"misfiled"}
-    assert filed("a", "a", bursts=[Burst(Span(0, 9, "a"), has_resent_first=True)]) == {"misfiled"}
+    assert filed("a", "a", bursts=[Burst(Span(0, 9, "a"))]) == {"misfiled"}
     assert filed("a", "a", bursts=[Burst(Span(0, 11, "a"))]) == set()
-    assert filed("a", "a", bursts=[Burst(Span(0, 9, "a"), is_keyed=False, has_resent_first=True)]) == set()
+    assert filed("a", "a", bursts=[Burst(Span(0, 9, "a"), is_keyed=False, resent_first="a01")]) == {"misfiled"}
+
+
+@pytest.mark.parametrize(("resent_first", "kinds"), [("1", {EXCUSED}), (None, {"doubled", "misfiled"})])
+def test_the_checker_excuses_a_doubled_first_thought_only_if_it_was_sent_again_without_a_key(resent_first, kinds):
+    answers = [Answer("task", "task", text, session, None) for text, session in [("1", "rerun"), ("2", "run")]]
+    ledger = Ledger(answers, bursts=[Burst(Span(0, 9, "task"), resent_first is None, resent_first)])
+    stored = {"tenant": {"run": [(1, "1"), (2, "2")], "rerun": [(1, "1")]}}
+    assert {breach.kind for breach in check(ledger, stored)} == kinds
 
 
 @pytest.mark.parametrize(
