@@ -20,9 +20,10 @@ class Breach(NamedTuple):
 
 
 def check(ledger: Ledger, stored: Stored) -> list[Breach]:
+    excused = unpromised(ledger, stored)
     breaches = [
-        *_check_store(ledger, stored),
-        *_check_filing(ledger, {burst.task.what for burst in unpromised(ledger, stored)}),
+        *_check_store(ledger, stored, excused),
+        *_check_filing(ledger, excused),
         *_check_refusals(ledger),
         *(Breach("error", each) for each in ledger.surprises),
     ]
@@ -31,7 +32,7 @@ def check(ledger: Ledger, stored: Stored) -> list[Breach]:
     return breaches
 
 
-def _check_store(ledger: Ledger, stored: Stored) -> Iterator[Breach]:
+def _check_store(ledger: Ledger, stored: Stored, excused: list[Burst]) -> Iterator[Breach]:
     sessions = {session: thoughts for tenant in stored.values() for session, thoughts in tenant.items()}
     places = {text: (session, step) for session, thoughts in sessions.items() for step, text in thoughts}
     copies = _copies(stored)
@@ -39,7 +40,7 @@ def _check_store(ledger: Ledger, stored: Stored) -> Iterator[Breach]:
         if [step for step, _ in thoughts] != list(range(1, len(thoughts) + 1)):
             yield Breach("out of order", f"the steps of {session} are not 1, 2, 3…")
     # A thought that is sent again without a key is recognised only in its own session, which a split may have left.
-    unkeyed = {burst.task.what for burst in unpromised(ledger, stored) if not burst.is_keyed}
+    unkeyed = {burst.task.what for burst in excused if not burst.is_keyed}
     for answer in ledger.answers:
         if copies[answer.text] > 1 and answer.task in unkeyed:
             yield Breach(EXCUSED, f"{answer} is stored {copies[answer.text]} times")
@@ -82,11 +83,12 @@ def is_overdue(burst: Burst, ledger: Ledger) -> bool:
     return {"jump_node_clock", "jump_redis_clock"} <= {fault.what for fault in ledger.faults if task.meets(fault)}
 
 
-def _check_filing(ledger: Ledger, excused: set[str]) -> Iterator[Breach]:
+def _check_filing(ledger: Ledger, excused: list[Burst]) -> Iterator[Breach]:
     """Each task has one session to itself, and ends by completing it."""
     sessions, tasks = defaultdict(set), defaultdict(set)
+    unchecked = {burst.task.what for burst in excused}
     for answer in ledger.answers:
-        if answer.task not in excused:
+        if answer.task not in unchecked:
             sessions[answer.task].add(answer.session)
             tasks[answer.session].add(answer.task)
     for task, found in sessions.items():

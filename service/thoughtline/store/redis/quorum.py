@@ -4,7 +4,7 @@ A write that every replica has confirmed is safe, whichever of them is promoted.
 replica that is being promoted on the far side of a network partition. The primary and the replicas that confirmed would
 later copy it, and forget the write. So we ask the voters, without a majority of whom there is no failover: the
 Sentinels, or the primaries of a Cluster. A failover that starts after they have vouched for the primary picks the
-replica with the most data, which has the write. sentinel_views.py has the one case in which a majority is not enough.
+replica with the most data, which has the write. sentinel_views.py says when a majority is not enough.
 """
 
 from collections.abc import Sequence

@@ -61,7 +61,7 @@ class View(NamedTuple):
         return Vote(-math.inf, following, following)
 
     def contenders(self) -> set[str]:
-        """The peers that fell silent so lately that an election of theirs could still succeed."""
+        """The peers that were heard so lately that an election of theirs could still succeed."""
         return {peer["runid"] for peer in self.peers if _silence(peer) < self.contest_ms}
 
     def _follows(self, replica: _Fields) -> bool:
